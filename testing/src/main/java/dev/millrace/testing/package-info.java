@@ -1,0 +1,2 @@
+/** What a user's tests call: the test runner, the TopologyTestDriver kit and an embedded broker. */
+package dev.millrace.testing;
