@@ -1,0 +1,52 @@
+package dev.millrace;
+
+import org.apache.beam.sdk.options.Default;
+import org.apache.beam.sdk.options.Description;
+import org.apache.beam.sdk.options.PipelineOptions;
+import org.jspecify.annotations.Nullable;
+
+/** The options of Millrace. {@code --help=MillraceOptions} lists them. */
+@Description("Options for running a pipeline as a Kafka Streams application.")
+public interface MillraceOptions extends PipelineOptions {
+  @Description(
+      "The Kafka cluster that the application runs on. May be left out when the KafkaIO steps all"
+          + " name one cluster.")
+  @Nullable String getBootstrapServers();
+
+  void setBootstrapServers(@Nullable String value);
+
+  @Description(
+      "Names the application's consumer group and internal topics. Instances with the same id"
+          + " share the work, and a later start with it resumes.")
+  @Nullable String getApplicationId();
+
+  void setApplicationId(@Nullable String value);
+
+  @Description(
+      "The directory for local state, which is rebuilt from Kafka when lost. Each instance needs"
+          + " its own. The default is that of Kafka Streams, under java.io.tmpdir.")
+  @Nullable String getStateDir();
+
+  void setStateDir(@Nullable String value);
+
+  @Description(
+      "The partitions of each shuffle topic, and so the most threads that can share a keyed step."
+          + " Fixed at the first start. The default is the largest partition count among the input"
+          + " topics, and at least 4.")
+  @Nullable Integer getShufflePartitions();
+
+  void setShufflePartitions(@Nullable Integer value);
+
+  @Description("The threads of this instance. The default is one for each processor, up to 4.")
+  @Nullable Integer getStreamThreads();
+
+  void setStreamThreads(@Nullable Integer value);
+
+  @Description(
+      "Stop at the end offsets that the input topics had at the first start. Every window then"
+          + " fires, and the pipeline is DONE.")
+  @Default.Boolean(false)
+  boolean getStopAtEnd();
+
+  void setStopAtEnd(boolean value);
+}

@@ -1,0 +1,59 @@
+package dev.millrace.internal.bytes;
+
+import java.util.Arrays;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/** Bytes as the key of a map: equal by content, and in unsigned order. */
+public final class ByteKey implements Comparable<ByteKey> {
+  private final byte[] bytes;
+  private final int hash;
+
+  /** The array must not change afterwards. */
+  public ByteKey(byte[] bytes) {
+    this.bytes = bytes;
+    this.hash = hash(bytes, bytes.length);
+  }
+
+  /** CRC-32C, spread by a multiplication. It picks shuffle partitions, so it must never change. */
+  public static int hash(byte[] bytes, int length) {
+    CRC32C crc = new CRC32C();
+    crc.update(bytes, 0, length);
+    return (int) ((crc.getValue() * 0x9E3779B97F4A7C15L) >>> 32);
+  }
+
+  /** The least key after this one. */
+  public static byte[] after(byte[] key) {
+    return Arrays.copyOf(key, key.length + 1);
+  }
+
+  /** The least key after all that start with the prefix, which must have a byte below 255. */
+  public static byte[] afterPrefix(byte[] prefix) {
+    int last = prefix.length - 1;
+    while (prefix[last] == (byte) 0xFF) {
+      last--;
+    }
+    byte[] end = Arrays.copyOf(prefix, last + 1);
+    end[last]++;
+    return end;
+  }
+
+  public byte[] bytes() {
+    return bytes;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ByteKey that && hash == that.hash && Arrays.equals(bytes, that.bytes);
+  }
+
+  @Override
+  public int hashCode() {
+    return hash;
+  }
+
+  @Override
+  public int compareTo(ByteKey other) {
+    return Arrays.compareUnsigned(bytes, other.bytes);
+  }
+}

@@ -1,0 +1,161 @@
+package dev.millrace.internal.bytes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import org.apache.beam.sdk.coders.Coder;
+import org.jspecify.annotations.Nullable;
+
+/** A growing buffer that can be reused. Not thread-safe, which is what makes it quick. */
+public final class ByteWriter extends OutputStream {
+  /** The longest part of a row key that is kept as it is. Longer ones are hashed. */
+  public static final int MAX_KEY_PART = 254;
+
+  private static final int RETAINED_CAPACITY = 1 << 20;
+
+  private byte[] bytes;
+  private int size;
+
+  public ByteWriter() {
+    this(64);
+  }
+
+  public ByteWriter(int capacity) {
+    bytes = new byte[capacity];
+  }
+
+  /** The encoding of one value, by itself. */
+  public static <T> byte[] encode(Coder<T> coder, @Nullable T value) {
+    return new ByteWriter().value(coder, value).toArray();
+  }
+
+  /** Empties the buffer, and gives back what one very large value took. */
+  public ByteWriter reset() {
+    size = 0;
+    if (bytes.length > RETAINED_CAPACITY) {
+      bytes = new byte[64];
+    }
+    return this;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  /** The buffer itself, valid up to {@link #size} until the next write. */
+  public byte[] array() {
+    return bytes;
+  }
+
+  public byte[] toArray() {
+    return Arrays.copyOf(bytes, size);
+  }
+
+  @Override
+  public void write(int value) {
+    reserve(1);
+    bytes[size++] = (byte) value;
+  }
+
+  @Override
+  public void write(byte[] source, int offset, int length) {
+    reserve(length);
+    System.arraycopy(source, offset, bytes, size, length);
+    size += length;
+  }
+
+  public ByteWriter u8(int value) {
+    write(value);
+    return this;
+  }
+
+  public ByteWriter raw(byte[] source) {
+    write(source, 0, source.length);
+    return this;
+  }
+
+  public ByteWriter raw(ByteWriter source) {
+    write(source.bytes, 0, source.size);
+    return this;
+  }
+
+  /** Seven bits to a byte, low bits first. */
+  public ByteWriter varint(long value) {
+    reserve(10);
+    long rest = value;
+    while ((rest & ~0x7FL) != 0) {
+      bytes[size++] = (byte) (rest | 0x80);
+      rest >>>= 7;
+    }
+    bytes[size++] = (byte) rest;
+    return this;
+  }
+
+  /** A varint that is also short for small negative numbers. */
+  public ByteWriter zigzag(long value) {
+    return varint((value << 1) ^ (value >> 63));
+  }
+
+  /** Eight bytes that sort as the signed numbers do. */
+  public ByteWriter sortable(long value) {
+    reserve(8);
+    long flipped = value ^ Long.MIN_VALUE;
+    for (int shift = 56; shift >= 0; shift -= 8) {
+      bytes[size++] = (byte) (flipped >>> shift);
+    }
+    return this;
+  }
+
+  /** A varint length, then the bytes. */
+  public ByteWriter sized(byte[] source) {
+    return varint(source.length).raw(source);
+  }
+
+  public ByteWriter sized(ByteWriter source) {
+    return varint(source.size).raw(source);
+  }
+
+  public ByteWriter text(String value) {
+    return sized(value.getBytes(UTF_8));
+  }
+
+  /**
+   * A part of a row key, of which no other is a prefix: a length byte and the bytes or, past {@link
+   * #MAX_KEY_PART}, the byte 255 and their SHA-256.
+   */
+  public ByteWriter keyPart(byte[] source) {
+    if (source.length <= MAX_KEY_PART) {
+      return u8(source.length).raw(source);
+    }
+    try {
+      return u8(MAX_KEY_PART + 1).raw(MessageDigest.getInstance("SHA-256").digest(source));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** Writes the bytes if {@link #keyPart} hashes them. See {@link ByteReader#keyPart}. */
+  public ByteWriter keyPartIfHashed(byte[] source) {
+    return source.length <= MAX_KEY_PART ? this : sized(source);
+  }
+
+  public <T> ByteWriter value(Coder<T> coder, @Nullable T value) {
+    try {
+      coder.encode(value, this);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return this;
+  }
+
+  private void reserve(int more) {
+    if (more > bytes.length - size) {
+      bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(size, more), 2 * bytes.length));
+    }
+  }
+}

@@ -1,0 +1,23 @@
+package dev.millrace.internal.plan;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.DoFnSchemaInformation;
+import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.beam.sdk.values.TupleTag;
+
+/**
+ * A DoFn and all that is needed to call it.
+ *
+ * @param outputs by tag; the main one is among them
+ * @param viewsByParameter the views under the names that {@code @SideInput} parameters use
+ */
+public record FnSpec(
+    DoFn<?, ?> fn,
+    Flow input,
+    TupleTag<?> mainTag,
+    Map<TupleTag<?>, Flow> outputs,
+    Map<String, PCollectionView<?>> viewsByParameter,
+    List<ViewSpec> views,
+    DoFnSchemaInformation schema) {}

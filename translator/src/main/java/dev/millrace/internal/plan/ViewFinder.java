@@ -1,0 +1,103 @@
+package dev.millrace.internal.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.Pipeline.PipelineVisitor;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.runners.TransformHierarchy;
+import org.apache.beam.sdk.transforms.Combine;
+import org.apache.beam.sdk.transforms.Materializations;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.View;
+import org.apache.beam.sdk.transforms.ViewFn;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.beam.sdk.values.PCollectionViews;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds every view, with its name and the collection that fills it.
+ *
+ * <p>A list is filled from the input of View.asList itself. Its expansion numbers the elements for
+ * runners that cannot, and the view store does so anyway.
+ */
+final class ViewFinder extends PipelineVisitor.Defaults {
+  record Found(String name, PCollection<?> input, boolean list) {}
+
+  private final Map<PCollectionView<?>, Found> found = new LinkedHashMap<>();
+
+  static Map<PCollectionView<?>, Found> find(Pipeline pipeline) {
+    ViewFinder finder = new ViewFinder();
+    pipeline.traverseTopologically(finder);
+    return finder.found;
+  }
+
+  @Override
+  public void visitPrimitiveTransform(TransformHierarchy.Node node) {
+    if (node.getTransform() instanceof View.CreatePCollectionView<?, ?> create) {
+      @SuppressWarnings("deprecation") // There is no other way from the transform to its view.
+      PCollectionView<?> view = create.getView();
+      TransformHierarchy.Node maker = maker(node);
+      boolean list = maker.getTransform() instanceof View.AsList;
+      PCollection<?> input =
+          list ? maker.getInputs().values().iterator().next() : view.getPCollection();
+      found.put(view, new Found(maker.getFullName(), requireNonNull(input), list));
+    } else if (node.getTransform() instanceof ParDo.MultiOutput<?, ?> parDo) {
+      for (PCollectionView<?> view : parDo.getSideInputs().values()) {
+        PCollection<?> input = requireNonNull(view.getPCollection());
+        String name = node.getFullName() + "/" + input.getName();
+        found.putIfAbsent(view, new Found(name, input, false));
+      }
+    }
+  }
+
+  /** The outermost of Beam's own view transforms around the node: the one that the user named. */
+  private static TransformHierarchy.Node maker(TransformHierarchy.Node create) {
+    TransformHierarchy.Node maker = create;
+    for (TransformHierarchy.Node around = create.getEnclosingNode();
+        around != null && makesView(around.getTransform());
+        around = around.getEnclosingNode()) {
+      maker = around;
+    }
+    return maker;
+  }
+
+  private static boolean makesView(@Nullable PTransform<?, ?> transform) {
+    return transform instanceof Combine.GloballyAsSingletonView
+        || (transform != null && View.class.equals(transform.getClass().getEnclosingClass()));
+  }
+
+  static ViewSpec.Access access(PCollectionView<?> view, Found found) {
+    ViewFn<?, ?> fn = view.getViewFn();
+    if (found.list()) {
+      return fn instanceof PCollectionViews.InMemoryListViewFn
+              || fn instanceof PCollectionViews.InMemoryListFromMultimapViewFn
+          ? ViewSpec.Access.LIST_IN_MEMORY
+          : ViewSpec.Access.LIST;
+    }
+    String form = fn.getMaterialization().getUrn();
+    if (form.equals(Materializations.ITERABLE_MATERIALIZATION_URN)) {
+      return fn instanceof PCollectionViews.IsSingletonView
+          ? ViewSpec.Access.SINGLETON
+          : ViewSpec.Access.ITERABLE;
+    }
+    if (form.equals(Materializations.MULTIMAP_MATERIALIZATION_URN)
+        && found.input().getCoder() instanceof KvCoder<?, ?> coder) {
+      try {
+        coder.getKeyCoder().verifyDeterministic();
+        return ViewSpec.Access.MAP;
+      } catch (Coder.NonDeterministicException e) {
+        return ViewSpec.Access.MAP_IN_MEMORY;
+      }
+    }
+    throw GraphReader.refusal(
+        found.name(),
+        "its materialization " + form + " of " + found.input().getCoder() + " is not supported",
+        "Use one of the View.as transforms, with a KvCoder for a map");
+  }
+}

@@ -1,0 +1,35 @@
+package dev.millrace.internal.plan;
+
+import org.apache.beam.sdk.transforms.windowing.GlobalWindows;
+import org.apache.beam.sdk.values.PCollectionView;
+
+/**
+ * A side input.
+ *
+ * @param name the full name of the transform that made it
+ * @param shuffle carries its elements to its one writer
+ */
+public record ViewSpec(String name, PCollectionView<?> view, Access access, Shuffle shuffle) {
+
+  /** How readers get at the elements. */
+  public enum Access {
+    SINGLETON,
+    ITERABLE,
+    LIST,
+    LIST_IN_MEMORY,
+    /** By encoded key. The only kind that is stored by key; the others are stored by position. */
+    MAP,
+    /** Keys have no deterministic encoding, so all entries are loaded. */
+    MAP_IN_MEMORY
+  }
+
+  /** Stands for the view in rows and in the view topic. */
+  public long number() {
+    return Names.hash(shuffle.id());
+  }
+
+  /** Whether its windows end, so that they can be deleted once the readers have passed them. */
+  public boolean expires() {
+    return !(shuffle.windowing().getWindowFn() instanceof GlobalWindows);
+  }
+}

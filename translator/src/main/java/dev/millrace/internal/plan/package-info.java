@@ -1,0 +1,5 @@
+/**
+ * Cuts a Beam graph into stages, and names their topics and stores. A plan is data: it can be
+ * printed and tested without Kafka. Whatever is unsupported is refused here.
+ */
+package dev.millrace.internal.plan;

@@ -1,0 +1,96 @@
+package dev.millrace.internal.progress;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.internal.bytes.Formats;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+/**
+ * A task's state at the end of a bundle. The task writes it to the control topic inside its
+ * transaction, about once a second while it changes, and at once when it is done.
+ *
+ * <p>Key: the text {@code task/<stage>/<partition>}. Value: a version byte, then JSON.
+ *
+ * @param stage the stage's id
+ * @param done its watermarks are at the end of time, and it has no work left
+ * @param elements how many elements it has taken in since it was assigned
+ * @param backlog input records that are yet to be read, as far as is known
+ * @param dropped how many elements it has dropped as late since it was assigned
+ * @param inputWatermark the least watermark of its inputs, in epoch milliseconds
+ * @param outputWatermark the least watermark of its steps
+ * @param heldBy what keeps the output watermark where it is
+ * @param writtenAt epoch milliseconds on the wall clock
+ */
+public record TaskProgress(
+    String stage,
+    int partition,
+    boolean done,
+    long elements,
+    long backlog,
+    long dropped,
+    long inputWatermark,
+    long outputWatermark,
+    Hold heldBy,
+    long writtenAt) {
+
+  public static final String KEY_PREFIX = "task/";
+  private static final byte VERSION = 1;
+  private static final ObjectMapper JSON =
+      new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+
+  /**
+   * A reason for a watermark.
+   *
+   * @param name see {@link Kind}
+   * @param partition of the topic or the sending stage; otherwise -1
+   * @param detail for a view, the window that is waited for and the step that waits
+   */
+  public record Hold(Kind kind, String name, int partition, String detail) {
+    public static final Hold NOTHING = new Hold(Kind.NOTHING, "", -1, "");
+
+    public static Hold step(String name) {
+      return new Hold(Kind.STEP, name, -1, "");
+    }
+  }
+
+  /** What a hold's name is the name of. */
+  public enum Kind {
+    NOTHING,
+    /** An input topic. */
+    PARTITION,
+    /** The id of a stage upstream. */
+    SENDER,
+    /** The id of the stage that writes a view which elements wait for. */
+    VIEW,
+    /** A step with a pane, timer or restriction that is still open. */
+    STEP
+  }
+
+  public byte[] key() {
+    return (KEY_PREFIX + stage + "/" + partition).getBytes(UTF_8);
+  }
+
+  public byte[] encode() {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    out.write(VERSION);
+    try {
+      JSON.writeValue(out, this);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return out.toByteArray();
+  }
+
+  public static TaskProgress decode(byte[] value) {
+    Formats.check("A task's progress record", value[0], VERSION);
+    try {
+      return JSON.readValue(value, 1, value.length - 1, TaskProgress.class);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Calls the restriction methods of a splittable DoFn. Knows only Beam. */
+package dev.millrace.internal.splittable;
