@@ -1,0 +1,157 @@
+package dev.millrace.internal.state;
+
+import org.apache.beam.sdk.state.BagState;
+import dev.millrace.internal.bytes.ByteWriter;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.transforms.Combine;
+import org.apache.beam.sdk.util.CombineFnUtil;
+import org.apache.beam.sdk.transforms.CombineWithContext;
+import org.apache.beam.sdk.state.CombiningState;
+import java.io.IOException;
+import java.util.List;
+import org.apache.beam.sdk.state.MapState;
+import org.apache.beam.sdk.state.MultimapState;
+import org.jspecify.annotations.Nullable;
+import org.apache.beam.sdk.state.OrderedListState;
+import org.apache.beam.sdk.state.SetState;
+import org.apache.beam.sdk.state.State;
+import org.apache.beam.sdk.state.StateBinder;
+import org.apache.beam.sdk.state.StateContext;
+import org.apache.beam.runners.core.StateInternals;
+import org.apache.beam.runners.core.StateNamespace;
+import org.apache.beam.sdk.state.StateSpec;
+import org.apache.beam.runners.core.StateTag;
+import dev.millrace.internal.store.Table;
+import org.apache.beam.sdk.transforms.windowing.TimestampCombiner;
+import java.io.UncheckedIOException;
+import org.apache.beam.sdk.state.ValueState;
+import org.apache.beam.sdk.state.WatermarkHoldState;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * Beam's state, for one key at a time. Each piece of state is a <em>cell</em>: the row {@code CELL
+ * | key | namespace | tag}, of three key parts, which exists only while the state is not empty.
+ *
+ * <p>Values are kept encoded, so user code may change whatever it has read or written.
+ */
+public final class KeyedState implements StateInternals {
+  private final Storage storage;
+  private final Holds holds;
+  private final Namespaces namespaces;
+  private final ValueCoders coders;
+  private final Snapshots snapshots = new Snapshots();
+  private final ByteWriter buffer = new ByteWriter();
+  private final ByteWriter keyPrefix = new ByteWriter();
+  private final StringBuilder tagName = new StringBuilder();
+  private @Nullable Object key;
+
+  public KeyedState(Storage storage, Holds holds, Namespaces namespaces, ValueCoders coders) {
+    this.storage = storage;
+    this.holds = holds;
+    this.namespaces = namespaces;
+    this.coders = coders;
+  }
+
+  /** Starts a call of user code, or of a trigger, for a key. */
+  public void setKey(@Nullable Object newKey, byte[] encoded) {
+    key = newKey;
+    Table.CELL.key(keyPrefix).keyPart(encoded);
+    snapshots.releaseAll();
+  }
+
+  @Override
+  public @Nullable Object getKey() {
+    return key;
+  }
+
+  @Override
+  public <T extends State> T state(
+      StateNamespace namespace, StateTag<T> tag, StateContext<?> context) {
+    tagName.setLength(0);
+    try {
+      tag.appendTo(tagName); // Unlike the id, this tells a user's tag from the system's.
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    buffer.reset().raw(keyPrefix).keyPart(namespaces.encode(namespace));
+    byte[] row = buffer.keyPart(tagName.toString().getBytes(UTF_8)).toArray();
+    return tag.getSpec().bind(tag.getId(), new Binder(new Cell(storage, row, buffer), context));
+  }
+
+  /** Gives up the state of all keys, for good. Holds are not part of it. */
+  public void discardAll() {
+    for (Table table : List.of(Table.CELL, Table.BAG_BLOCK, Table.ENTRY)) {
+      byte[] prefix = table.key().toArray();
+      if (storage.rows().withPrefix(prefix).hasNext()) {
+        storage.garbage().add(prefix);
+      }
+    }
+  }
+
+  private final class Binder implements StateBinder {
+    private final Cell cell;
+    private final StateContext<?> context;
+
+    Binder(Cell cell, StateContext<?> context) {
+      this.cell = cell;
+      this.context = context;
+    }
+
+    @Override
+    public <T> ValueState<T> bindValue(String id, StateSpec<ValueState<T>> spec, Coder<T> coder) {
+      return new StoredValue<>(cell, coders.stored(coder));
+    }
+
+    @Override
+    public <T> BagState<T> bindBag(String id, StateSpec<BagState<T>> spec, Coder<T> coder) {
+      return new StoredBag<>(cell, coders.stored(coder));
+    }
+
+    @Override
+    public <T> SetState<T> bindSet(String id, StateSpec<SetState<T>> spec, Coder<T> coder) {
+      return new StoredSet<>(cell, snapshots, coder);
+    }
+
+    @Override
+    public <K, V> MapState<K, V> bindMap(
+        String id, StateSpec<MapState<K, V>> spec, Coder<K> keyCoder, Coder<V> valueCoder) {
+      return new StoredMap<>(cell, snapshots, keyCoder, coders.stored(valueCoder));
+    }
+
+    @Override
+    public <K, V> MultimapState<K, V> bindMultimap(
+        String id, StateSpec<MultimapState<K, V>> spec, Coder<K> keyCoder, Coder<V> valueCoder) {
+      return new StoredMultimap<>(cell, snapshots, keyCoder, coders.stored(valueCoder));
+    }
+
+    @Override
+    public <T> OrderedListState<T> bindOrderedList(
+        String id, StateSpec<OrderedListState<T>> spec, Coder<T> coder) {
+      return new StoredOrderedList<>(cell, snapshots, coders.stored(coder));
+    }
+
+    @Override
+    public <I, A, O> CombiningState<I, A, O> bindCombining(
+        String id,
+        StateSpec<CombiningState<I, A, O>> spec,
+        Coder<A> coder,
+        Combine.CombineFn<I, A, O> fn) {
+      return new StoredAccumulator<>(cell, coders.stored(coder), fn);
+    }
+
+    @Override
+    public <I, A, O> CombiningState<I, A, O> bindCombiningWithContext(
+        String id,
+        StateSpec<CombiningState<I, A, O>> spec,
+        Coder<A> coder,
+        CombineWithContext.CombineFnWithContext<I, A, O> fn) {
+      return bindCombining(id, spec, coder, CombineFnUtil.bindContext(fn, context));
+    }
+
+    @Override
+    public WatermarkHoldState bindWatermark(
+        String id, StateSpec<WatermarkHoldState> spec, TimestampCombiner combiner) {
+      return new StoredHold(cell, holds, combiner);
+    }
+  }
+}

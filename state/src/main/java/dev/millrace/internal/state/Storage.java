@@ -1,0 +1,32 @@
+package dev.millrace.internal.state;
+
+import dev.millrace.internal.store.Garbage;
+import dev.millrace.internal.store.Rows;
+import dev.millrace.internal.store.StoredLong;
+import dev.millrace.internal.store.Table;
+
+/** What all state of one task is built from. */
+public final class Storage {
+  private final Rows rows;
+  private final Garbage garbage;
+  private final StoredLong lastId;
+
+  public Storage(Rows rows) {
+    this.rows = rows;
+    garbage = new Garbage(rows);
+    lastId = new StoredLong(rows, Table.IDS.key().toArray(), 0);
+  }
+
+  public Rows rows() {
+    return rows;
+  }
+
+  public Garbage garbage() {
+    return garbage;
+  }
+
+  /** A positive number, larger than any that this task was given before. */
+  public long newId() {
+    return lastId.raise(lastId.get() + 1);
+  }
+}

@@ -1,0 +1,143 @@
+package dev.millrace.internal.state;
+
+import dev.millrace.internal.bytes.ByteKey;
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
+import java.util.Iterator;
+import dev.millrace.internal.store.Iterators;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.store.StoredRow;
+import dev.millrace.internal.store.Table;
+
+/**
+ * A collection with a row for each entry: {@code ENTRY | id | suffix}. The cell holds the id and
+ * the number of entries. A cleared collection gets a new id, so no scan meets its deleted rows.
+ */
+abstract class StoredEntries extends StoredState {
+  static final byte[] ALL = {};
+
+  private static final int SUFFIX_START = prefix(0).size();
+
+  private final Snapshots snapshots;
+
+  StoredEntries(Cell cell, Snapshots snapshots) {
+    super(cell);
+    this.snapshots = snapshots;
+  }
+
+  /** Decodes an entry. */
+  interface Decoder<T> {
+    T decode(ByteReader suffix, ByteReader value);
+  }
+
+  private record Header(long id, long size) {
+    static Header of(byte[] stored) {
+      ByteReader in = new ByteReader(stored);
+      return new Header(in.varint(), in.varint());
+    }
+  }
+
+  private static ByteWriter prefix(long id) {
+    return Table.ENTRY.key().sortable(id);
+  }
+
+  /** The id is 0 if there are no entries. */
+  private Header header() {
+    byte[] stored = cell.get();
+    return stored == null ? new Header(0, 0) : Header.of(stored);
+  }
+
+  private void resize(long id, long size) {
+    if (size == 0) {
+      cell.storage().rows().delete(cell.key());
+    } else {
+      cell.put(new ByteWriter(20).varint(id).varint(size).toArray());
+    }
+  }
+
+  final byte @Nullable [] entry(byte[] suffix) {
+    long id = header().id();
+    return id == 0 ? null : cell.storage().rows().get(prefix(id).raw(suffix).toArray());
+  }
+
+  /** Adds or replaces an entry. Returns whether it is new. */
+  final boolean putEntry(byte[] suffix, byte[] value) {
+    Header header = header();
+    long id = header.id() == 0 ? cell.storage().newId() : header.id();
+    byte[] key = prefix(id).raw(suffix).toArray();
+    byte[] old = cell.storage().rows().get(key);
+    snapshots.beforeChange(id, key, old);
+    cell.storage().rows().put(key, value);
+    if (old == null) {
+      resize(id, header.size() + 1);
+    }
+    return old == null;
+  }
+
+  /** Adds an entry after all others whose suffixes start the same. */
+  final void appendEntry(ByteWriter suffixStart, byte[] value) {
+    putEntry(suffixStart.sortable(cell.storage().newId()).toArray(), value);
+  }
+
+  final void removeEntry(byte[] suffix) {
+    byte[] old = entry(suffix);
+    if (old != null) {
+      byte[] key = prefix(header().id()).raw(suffix).toArray();
+      remove(List.of(new StoredRow(key, old)).iterator());
+    }
+  }
+
+  /** Removes the entries with suffixes in {@code [from, to)}; a null end means from's prefix. */
+  final void removeEntries(byte[] from, byte @Nullable [] to) {
+    long id = header().id();
+    if (id != 0) {
+      remove(cell.storage().rows().range(prefix(id).raw(from).toArray(), end(id, from, to)));
+    }
+  }
+
+  private void remove(Iterator<StoredRow> rows) {
+    Header header = header();
+    long size = header.size();
+    for (; rows.hasNext(); size--) {
+      StoredRow row = rows.next();
+      snapshots.beforeChange(header.id(), row.key(), row.value());
+      cell.storage().rows().delete(row.key());
+    }
+    if (size != header.size()) {
+      resize(header.id(), size);
+    }
+  }
+
+  /** The entries of a range, as for {@link #removeEntries}. Later changes do not show in it. */
+  final <T> Iterable<T> entries(byte[] from, byte @Nullable [] to, Decoder<T> decoder) {
+    long id = header().id();
+    if (id == 0) {
+      return List.of();
+    }
+    byte[] start = prefix(id).raw(from).toArray();
+    Iterable<StoredRow> rows = snapshots.take(cell.storage().rows(), id, start, end(id, from, to));
+    return () ->
+        Iterators.map(
+            rows.iterator(),
+            row ->
+                decoder.decode(
+                    new ByteReader(row.key(), SUFFIX_START), new ByteReader(row.value())));
+  }
+
+  private static byte[] end(long id, byte[] from, byte @Nullable [] to) {
+    return to == null
+        ? ByteKey.afterPrefix(prefix(id).raw(from).toArray())
+        : prefix(id).raw(to).toArray();
+  }
+
+  @Override
+  final void release(byte[] stored) {
+    cell.storage().garbage().add(prefix(Header.of(stored).id()).toArray());
+  }
+
+  /** A suffix that stands for a user's key. */
+  static byte[] suffix(byte[] key) {
+    return new ByteWriter().keyPart(key).toArray();
+  }
+}

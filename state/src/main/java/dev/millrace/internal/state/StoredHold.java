@@ -1,0 +1,53 @@
+package dev.millrace.internal.state;
+
+import dev.millrace.internal.bytes.ByteReader;
+import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
+import org.apache.beam.sdk.transforms.windowing.TimestampCombiner;
+import org.apache.beam.sdk.state.WatermarkHoldState;
+
+/** The cell holds a time, which is also counted in {@link Holds}. */
+final class StoredHold extends StoredState implements WatermarkHoldState {
+  private final Holds holds;
+  private final TimestampCombiner combiner;
+
+  StoredHold(Cell cell, Holds holds, TimestampCombiner combiner) {
+    super(cell);
+    this.holds = holds;
+    this.combiner = combiner;
+  }
+
+  @Override
+  public void add(Instant time) {
+    Instant before = read();
+    Instant after = before == null ? time : combiner.combine(before, time);
+    if (!after.equals(before)) {
+      if (before != null) {
+        holds.remove(before.getMillis());
+      }
+      holds.add(after.getMillis());
+      cell.put(cell.buffer().reset().sortable(after.getMillis()).toArray());
+    }
+  }
+
+  @Override
+  public @Nullable Instant read() {
+    byte[] stored = cell.get();
+    return stored == null ? null : new Instant(new ByteReader(stored).sortable());
+  }
+
+  @Override
+  void release(byte[] stored) {
+    holds.remove(new ByteReader(stored).sortable());
+  }
+
+  @Override
+  public TimestampCombiner getTimestampCombiner() {
+    return combiner;
+  }
+
+  @Override
+  public WatermarkHoldState readLater() {
+    return this;
+  }
+}

@@ -1,0 +1,36 @@
+package dev.millrace.internal.state;
+
+import dev.millrace.internal.bytes.ByteWriter;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.state.MultimapState;
+import org.apache.beam.sdk.state.ReadableState;
+
+/** An entry's suffix is its key, then a number that rises with each addition. */
+final class StoredMultimap<K, V> extends StoredPairs<K, V> implements MultimapState<K, V> {
+  StoredMultimap(Cell cell, Snapshots snapshots, Coder<K> keyCoder, Coder<V> valueCoder) {
+    super(cell, snapshots, keyCoder, valueCoder);
+  }
+
+  @Override
+  public void put(K key, V value) {
+    byte[] encoded = cell.encode(keyCoder, key);
+    appendEntry(new ByteWriter().keyPart(encoded), encodeValue(encoded, value));
+  }
+
+  @Override
+  public ReadableState<Iterable<V>> get(K key) {
+    byte[] suffix = suffixOf(key);
+    return lazily(() -> entries(suffix, null, this::decodeValue));
+  }
+
+  @Override
+  public ReadableState<Boolean> containsKey(K key) {
+    byte[] suffix = suffixOf(key);
+    return lazily(() -> entries(suffix, null, (s, value) -> value).iterator().hasNext());
+  }
+
+  @Override
+  public void remove(K key) {
+    removeEntries(suffixOf(key), null);
+  }
+}

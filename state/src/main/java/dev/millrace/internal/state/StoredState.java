@@ -1,0 +1,57 @@
+package dev.millrace.internal.state;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.apache.beam.sdk.state.ReadableState;
+import org.apache.beam.sdk.state.State;
+import java.util.function.Supplier;
+
+/** A handle on a cell. It keeps nothing itself, so all handles on one cell agree. */
+abstract class StoredState implements State {
+  final Cell cell;
+
+  StoredState(Cell cell) {
+    this.cell = cell;
+  }
+
+  /** Reads when it is asked to, not when it is made. */
+  static <T> ReadableState<T> lazily(Supplier<T> reader) {
+    return new ReadableState<>() {
+      @Override
+      public T read() {
+        return reader.get();
+      }
+
+      @Override
+      public ReadableState<T> readLater() {
+        return this;
+      }
+    };
+  }
+
+  public ReadableState<Boolean> isEmpty() {
+    return lazily(() -> cell.get() == null);
+  }
+
+  @Override
+  public void clear() {
+    byte[] stored = cell.get();
+    if (stored != null) {
+      release(stored);
+      cell.storage().rows().delete(cell.key());
+    }
+  }
+
+  /** Gives up whatever the cell's value refers to. */
+  void release(byte[] stored) {}
+
+  @Override
+  public final boolean equals(@Nullable Object other) {
+    return other instanceof StoredState that && Arrays.equals(cell.key(), that.cell.key());
+  }
+
+  @Override
+  public final int hashCode() {
+    return Arrays.hashCode(cell.key());
+  }
+}

@@ -1,0 +1,144 @@
+package dev.millrace.internal.state;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
+import org.apache.beam.sdk.values.CausedByDrain;
+import org.joda.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.store.RowHeap;
+import dev.millrace.internal.store.Rows;
+import org.apache.beam.runners.core.StateNamespace;
+import dev.millrace.internal.store.Table;
+import org.apache.beam.sdk.state.TimeDomain;
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.apache.beam.runners.core.TimerInternals.TimerData;
+
+/**
+ * The timers of all keys of a task, in the order in which they fire.
+ *
+ * <p>A timer's identity is its domain's code and four key parts: key, namespace, family and id.
+ * {@code TIMER | identity} holds its time and output time. {@code TIMER_QUEUE | domain | time |
+ * output time | identity} holds those of the four parts that were hashed.
+ */
+public final class Timers {
+  /** A domain's code is its index here. */
+  private static final List<TimeDomain> DOMAINS =
+      List.of(
+          TimeDomain.EVENT_TIME,
+          TimeDomain.PROCESSING_TIME,
+          TimeDomain.SYNCHRONIZED_PROCESSING_TIME);
+
+  /** A timer that was taken from the queue. */
+  public record Fired(byte[] key, TimerData timer) {}
+
+  private final Rows rows;
+  private final Namespaces namespaces;
+  private final @Nullable Holds holds;
+  private final List<RowHeap> queues = new ArrayList<>();
+
+  /**
+   * Opens a task's timers.
+   *
+   * @param holds where each timer holds its output time, or null if timers hold nothing
+   */
+  public Timers(Rows rows, Namespaces namespaces, @Nullable Holds holds) {
+    this.rows = rows;
+    this.namespaces = namespaces;
+    this.holds = holds;
+    for (int code = 0; code < DOMAINS.size(); code++) {
+      queues.add(new RowHeap(rows, Table.TIMER_QUEUE.key().u8(code).toArray()));
+    }
+  }
+
+  /** Sets or moves a timer. Setting it as it already is writes nothing. */
+  public void set(byte[] key, TimerData timer) {
+    int domain = DOMAINS.indexOf(timer.getDomain());
+    byte[][] parts = parts(key, timer.getNamespace(), timer.getTimerFamilyId(), timer.getTimerId());
+    byte[] row = timerKey(domain, parts);
+    long output = timer.getOutputTimestamp().getMillis();
+    byte[] times =
+        new ByteWriter(16).sortable(timer.getTimestamp().getMillis()).sortable(output).toArray();
+    byte[] old = rows.get(row);
+    if (Arrays.equals(old, times)) {
+      return;
+    }
+    if (old != null) {
+      dequeue(domain, row, old);
+    }
+    ByteWriter hashedParts = new ByteWriter(0);
+    for (byte[] part : parts) {
+      hashedParts.keyPartIfHashed(part);
+    }
+    rows.put(row, times);
+    queues.get(domain).insert(queueKey(domain, row, times), hashedParts.toArray());
+    if (holds != null) {
+      holds.add(output);
+    }
+  }
+
+  public void delete(
+      byte[] key, StateNamespace namespace, String family, String id, TimeDomain domain) {
+    int code = DOMAINS.indexOf(domain);
+    byte[] row = timerKey(code, parts(key, namespace, family, id));
+    byte[] times = rows.get(row);
+    if (times != null) {
+      dequeue(code, row, times);
+      rows.delete(row);
+    }
+  }
+
+  /** The time of a domain's first timer, or {@link Long#MAX_VALUE}. */
+  public long next(TimeDomain domain) {
+    byte[] first = queues.get(DOMAINS.indexOf(domain)).leastKey();
+    return first == null ? Long.MAX_VALUE : new ByteReader(first, 3).sortable();
+  }
+
+  /** Removes and returns a domain's first timer, which must exist. */
+  public Fired take(TimeDomain domain, CausedByDrain cause) {
+    int code = DOMAINS.indexOf(domain);
+    byte[] first = requireNonNull(queues.get(code).leastKey());
+    ByteReader hashedParts = new ByteReader(requireNonNull(rows.get(first)));
+    ByteReader in = new ByteReader(first, 3);
+    Instant time = new Instant(in.sortable());
+    Instant output = new Instant(in.sortable());
+    in.u8();
+    byte[] key = in.keyPart(hashedParts);
+    StateNamespace namespace = namespaces.decode(in.keyPart(hashedParts));
+    String family = new String(in.keyPart(hashedParts), UTF_8);
+    String id = new String(in.keyPart(hashedParts), UTF_8);
+    delete(key, namespace, family, id, domain);
+    return new Fired(key, TimerData.of(id, family, namespace, time, output, domain, cause));
+  }
+
+  private void dequeue(int domain, byte[] row, byte[] times) {
+    queues.get(domain).delete(queueKey(domain, row, times));
+    if (holds != null) {
+      holds.remove(new ByteReader(times, 8).sortable());
+    }
+  }
+
+  private byte[][] parts(byte[] key, StateNamespace namespace, String family, String id) {
+    return new byte[][] {
+      key, namespaces.encode(namespace), family.getBytes(UTF_8), id.getBytes(UTF_8)
+    };
+  }
+
+  private static byte[] timerKey(int domain, byte[][] parts) {
+    ByteWriter key = Table.TIMER.key().u8(domain);
+    for (byte[] part : parts) {
+      key.keyPart(part);
+    }
+    return key.toArray();
+  }
+
+  private static byte[] queueKey(int domain, byte[] timerKey, byte[] times) {
+    ByteWriter key = Table.TIMER_QUEUE.key().u8(domain).raw(times);
+    key.write(timerKey, 2, timerKey.length - 2);
+    return key.toArray();
+  }
+}

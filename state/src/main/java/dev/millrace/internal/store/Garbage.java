@@ -1,0 +1,52 @@
+package dev.millrace.internal.store;
+
+import java.util.function.BooleanSupplier;
+import java.util.Collections;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Deletes whole collections, a slice at a time and only between bundles, so that what was handed to
+ * user code stays readable until its bundle ends. {@code GARBAGE | prefix} marks the rows with that
+ * prefix.
+ */
+public final class Garbage {
+  private final Rows rows;
+  private final RowHeap marks;
+  private byte @Nullable [] mark;
+  private Iterator<StoredRow> remaining = Collections.emptyIterator();
+
+  public Garbage(Rows rows) {
+    this.rows = rows;
+    marks = new RowHeap(rows, Table.GARBAGE.key().toArray());
+  }
+
+  /** Nothing may be written under the prefix again. */
+  public void add(byte[] prefix) {
+    byte[] key = Table.GARBAGE.key().raw(prefix).toArray();
+    if (rows.get(key) == null) {
+      marks.insert(key, new byte[0]);
+    }
+  }
+
+  public boolean isEmpty() {
+    return marks.leastKey() == null;
+  }
+
+  public void collect(BooleanSupplier hasTime) {
+    do {
+      if (remaining.hasNext()) {
+        rows.delete(remaining.next().key());
+        continue;
+      }
+      if (mark != null) {
+        marks.delete(mark);
+      }
+      mark = marks.leastKey();
+      if (mark == null) {
+        return;
+      }
+      remaining = rows.withPrefix(Table.read(mark).rest());
+    } while (hasTime.getAsBoolean());
+  }
+}

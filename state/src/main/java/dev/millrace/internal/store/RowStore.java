@@ -1,0 +1,260 @@
+package dev.millrace.internal.store;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.millrace.internal.bytes.ByteKey;
+import dev.millrace.internal.bytes.Formats;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import java.util.UUID;
+
+/**
+ * A task's rows: a write-back cache over a {@link Disk}, with a changelog.
+ *
+ * <p>The owner calls {@link #logChanges} before each commit and {@link #checkpoint} after it. A row
+ * is logged once for each transaction, however often it changed. Only checkpoints write to the
+ * disk, so that after a crash it holds committed rows only, and just the changelog's tail is read
+ * again. The exception is a transaction that outgrows the cache: it goes to the disk as well, which
+ * is then marked as useless until the next checkpoint.
+ */
+public final class RowStore implements Rows, AutoCloseable {
+  /** How long, and how many changelog records, the disk may lag. They bound the next restore. */
+  private static final long SAVE_INTERVAL_MILLIS = 30_000;
+
+  private static final long SMALL_CHANGELOG = 1_000;
+  private static final int SAVE_BATCH_ROWS = 2_000;
+  private static final long ACCOUNTING_STEP = 16 << 10;
+
+  /** Where changes are logged. A null value is a deletion. */
+  public interface Changelog {
+    void append(byte[] key, byte @Nullable [] value);
+  }
+
+  private final Disk disk;
+  private final StoreMemory memory;
+  private final Changelog changelog;
+  private final RowCache cache = new RowCache();
+  private final List<CachedRow> unlogged = new ArrayList<>();
+
+  /** The offset of the last changelog record that is known to be committed, and is in here. */
+  private long offset;
+
+  private long savedOffset;
+  private long savedAtMillis = Long.MIN_VALUE;
+  private long accountedBytes;
+  private boolean uncommitted;
+  private boolean restoring;
+
+  public RowStore(Path directory, StoreMemory memory, UUID incarnation, Changelog changelog) {
+    this.disk = new Disk(directory, memory, incarnation);
+    this.memory = memory;
+    this.changelog = changelog;
+    offset = disk.openedAt();
+    savedOffset = offset;
+    memory.addStores(1);
+  }
+
+  /** The last changelog offset that it reflects, or {@link Disk#NO_POSITION}. */
+  public long offset() {
+    return offset;
+  }
+
+  @Override
+  public byte @Nullable [] get(byte[] key) {
+    int hash = ByteKey.hash(key, key.length);
+    CachedRow row = cache.find(key, hash);
+    if (row != null || !disk.exists()) {
+      return row == null ? null : row.value;
+    }
+    byte[] value = disk.get(key);
+    row = cache.add(key, hash);
+    cache.setValue(row, value);
+    row.onDisk = value != null;
+    row.inLog = value != null;
+    account();
+    return value;
+  }
+
+  @Override
+  public void put(byte[] key, byte[] value) {
+    change(key, value, disk.exists());
+  }
+
+  @Override
+  public void insert(byte[] key, byte[] value) {
+    change(key, value, false);
+  }
+
+  @Override
+  public void delete(byte[] key) {
+    change(key, null, disk.exists());
+  }
+
+  private void change(byte[] key, byte @Nullable [] value, boolean mayBeOnDisk) {
+    CachedRow row = set(key, value, mayBeOnDisk);
+    uncommitted = true;
+    if (value == null && !row.inLog) {
+      row.unlogged = false;
+      forgetIfGone(row);
+    } else if (!row.unlogged) {
+      row.unlogged = true;
+      unlogged.add(row);
+    }
+    account();
+  }
+
+  private CachedRow set(byte[] key, byte @Nullable [] value, boolean mayBeOnDisk) {
+    int hash = ByteKey.hash(key, key.length);
+    CachedRow row = cache.find(key, hash);
+    if (row == null) {
+      row = cache.add(key, hash);
+      row.onDisk = mayBeOnDisk;
+      row.inLog = mayBeOnDisk;
+    }
+    cache.setValue(row, value);
+    cache.setUnsaved(row, value != null || row.onDisk);
+    return row;
+  }
+
+  private void forgetIfGone(CachedRow row) {
+    if (row.value == null && !row.unsaved) {
+      cache.remove(row);
+    }
+  }
+
+  @Override
+  public Page scan(byte[] from, byte[] to, int limit) {
+    return disk.scan(from, to, limit)
+        .with(cache.unsavedOfTable(from), row -> row.value, from, to, limit);
+  }
+
+  /** Applies a committed changelog record. */
+  public void restore(byte[] key, byte @Nullable [] value, long recordOffset) {
+    Formats.check("A changelog record", key[0], Table.VERSION);
+    CachedRow row = set(key, value, disk.exists());
+    row.inLog = value != null;
+    forgetIfGone(row);
+    offset = recordOffset;
+    restoring = true;
+    account();
+    restoring = false;
+  }
+
+  /** Sends every change since the last call to the changelog. */
+  public void logChanges() {
+    for (CachedRow row : unlogged) {
+      if (row.unlogged) {
+        changelog.append(row.key, row.value);
+        row.unlogged = false;
+        row.inLog = row.value != null;
+        forgetIfGone(row);
+      }
+    }
+    unlogged.clear();
+  }
+
+  /** Says that the transaction with all changes so far has committed. */
+  public void committed() {
+    uncommitted = !unlogged.isEmpty();
+  }
+
+  /**
+   * Takes note of the changelog's offset, and saves if it is time to. Does nothing unless all
+   * changes are {@link #committed}.
+   */
+  public void checkpoint(long lastOffset, long nowMillis) {
+    if (uncommitted) {
+      return;
+    }
+    offset = Math.max(offset, lastOffset);
+    if (savedAtMillis == Long.MIN_VALUE) {
+      savedAtMillis = nowMillis;
+    }
+    boolean due = nowMillis - savedAtMillis >= SAVE_INTERVAL_MILLIS && worthSaving();
+    boolean full = isFull();
+    if (due || full || (disk.exists() && savedOffset == Disk.NO_POSITION)) {
+      save(offset, full);
+    }
+    if (due) {
+      disk.flush();
+      savedAtMillis = nowMillis;
+    }
+  }
+
+  /** Whether a commit, and the checkpoint after it, should come soon to make room. */
+  public boolean isFull() {
+    return memory.exceeds(cache.bytes(), 1);
+  }
+
+  /** A very short changelog is quicker to read again than a database is to create. */
+  private boolean worthSaving() {
+    return offset != savedOffset && (disk.exists() || offset >= SMALL_CHANGELOG);
+  }
+
+  private void account() {
+    if (Math.abs(cache.bytes() - accountedBytes) < ACCOUNTING_STEP) {
+      return;
+    }
+    report();
+    if (restoring && isFull()) {
+      save(offset, true);
+    } else if (memory.exceeds(cache.bytes(), 2)) {
+      cache.select(row -> !row.unsaved && !row.unlogged).forEach(cache::remove);
+      report();
+      if (isFull()) {
+        logChanges();
+        save(uncommitted ? Disk.NO_POSITION : offset, true);
+      }
+    }
+  }
+
+  private void report() {
+    memory.addHeap(cache.bytes() - accountedBytes);
+    accountedBytes = cache.bytes();
+  }
+
+  /**
+   * Writes the unsaved rows. The position goes last: committed rows that are newer than the
+   * position do no harm, since the restore writes them again.
+   */
+  private void save(long position, boolean evict) {
+    if (position == Disk.NO_POSITION) {
+      disk.write(batch -> batch.setPosition(position));
+    }
+    List<CachedRow> rows = cache.select(row -> row.unsaved);
+    rows.sort((a, b) -> Arrays.compareUnsigned(a.key, b.key));
+    for (int start = 0; start < rows.size(); ) {
+      int end = start;
+      for (long bytes = 0;
+          end < rows.size() && end - start < SAVE_BATCH_ROWS && bytes < Page.MAX_BYTES;
+          end++) {
+        bytes += rows.get(end).bytes();
+      }
+      List<CachedRow> slice = rows.subList(start, end);
+      disk.write(batch -> slice.forEach(row -> batch.put(row.key, row.value)));
+      start = end;
+    }
+    disk.write(batch -> batch.setPosition(position));
+    savedOffset = position;
+    for (CachedRow row : rows) {
+      row.onDisk = row.value != null;
+      cache.setUnsaved(row, false);
+    }
+    cache.select(row -> evict || row.value == null).forEach(cache::remove);
+    report();
+  }
+
+  /** Saves what was committed, unless uncommitted changes are mixed in with it. */
+  @Override
+  public void close() {
+    try (disk) {
+      if (!uncommitted && worthSaving()) {
+        save(offset, false);
+      }
+    } finally {
+      memory.addHeap(-accountedBytes);
+      memory.addStores(-1);
+    }
+  }
+}

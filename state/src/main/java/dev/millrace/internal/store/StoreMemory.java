@@ -1,0 +1,97 @@
+package dev.millrace.internal.store;
+
+import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.CompressionType;
+import java.util.Deque;
+import org.rocksdb.IndexType;
+import org.rocksdb.InfoLogLevel;
+import org.rocksdb.LRUCache;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksObject;
+import org.rocksdb.WriteBufferManager;
+
+import org.rocksdb.Cache;
+
+/** The memory that all stores of an instance share, off the heap and on it. Thread-safe. */
+public final class StoreMemory implements AutoCloseable {
+  private final long rocksDbBytes;
+  private final long heapBytes;
+  private final AtomicLong heapUsed = new AtomicLong();
+  private final AtomicInteger stores = new AtomicInteger();
+  private final Deque<RocksObject> natives = new ArrayDeque<>();
+  private @Nullable Options options;
+
+  /**
+   * Sets the budgets.
+   *
+   * @param rocksDbBytes bounds block cache, indexes, filters and memtables together
+   * @param heapBytes the target for all write-back caches. They may reach twice as much.
+   */
+  public StoreMemory(long rocksDbBytes, long heapBytes) {
+    this.rocksDbBytes = rocksDbBytes;
+    this.heapBytes = heapBytes;
+  }
+
+  /** Made on first use, so that a small application never loads the native library. */
+  synchronized Options options() {
+    if (options == null) {
+      RocksDB.loadLibrary();
+      Cache cache = owned(new LRUCache(rocksDbBytes));
+      BlockBasedTableConfig table =
+          new BlockBasedTableConfig()
+              .setBlockCache(cache)
+              .setCacheIndexAndFilterBlocks(true)
+              // In small pieces, or one large file's index would not fit in a shard of the cache.
+              .setIndexType(IndexType.kTwoLevelIndexSearch)
+              .setPartitionFilters(true)
+              .setFilterPolicy(owned(new BloomFilter(10)));
+      options =
+          owned(new Options())
+              .setCreateIfMissing(true)
+              .setTableFormatConfig(table)
+              .setWriteBufferManager(owned(new WriteBufferManager(rocksDbBytes / 2, cache)))
+              .setWriteBufferSize(Math.min(32L << 20, rocksDbBytes / 4))
+              .setCompressionType(CompressionType.NO_COMPRESSION)
+              .setInfoLogLevel(InfoLogLevel.ERROR_LEVEL)
+              .setKeepLogFileNum(2)
+              .setStatsDumpPeriodSec(0)
+              .setStatsPersistPeriodSec(0)
+              .setMaxFileOpeningThreads(1);
+    }
+    return options;
+  }
+
+  private <T extends RocksObject> T owned(T object) {
+    natives.push(object);
+    return object;
+  }
+
+  void addStores(int count) {
+    stores.addAndGet(count);
+  }
+
+  void addHeap(long bytes) {
+    heapUsed.addAndGet(bytes);
+  }
+
+  /** Whether the caches are over a multiple of their target, and this one over its part of it. */
+  boolean exceeds(long cacheBytes, int multiple) {
+    long limit = heapBytes * multiple;
+    return heapUsed.get() > limit && cacheBytes * stores.get() > limit;
+  }
+
+  /** Call after the last store has closed. */
+  @Override
+  public synchronized void close() {
+    options = null;
+    while (!natives.isEmpty()) {
+      natives.pop().close();
+    }
+  }
+}

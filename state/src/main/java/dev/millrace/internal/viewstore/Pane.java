@@ -1,0 +1,109 @@
+package dev.millrace.internal.viewstore;
+
+import java.util.ArrayList;
+import java.util.function.BooleanSupplier;
+import dev.millrace.internal.bytes.ByteKey;
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.store.Disk;
+import java.util.Iterator;
+import dev.millrace.internal.store.Iterators;
+import java.util.List;
+import dev.millrace.internal.store.Page;
+import java.lang.ref.SoftReference;
+import dev.millrace.internal.store.StoredRow;
+import java.util.function.Supplier;
+
+/**
+ * What one firing made visible of a view's window: the first entries of a generation. It never
+ * changes, and is read in pages. Thread-safe. Equal only to itself.
+ */
+public final class Pane {
+  private final Disk disk;
+  private final Generation generation;
+  private final long size;
+  private final BooleanSupplier deleted;
+  private SoftReference<?> derived = new SoftReference<>(null);
+
+  /** Consecutive values, from the one at {@code first}. */
+  public record Block(long first, List<byte[]> values) {}
+
+  Pane(Disk disk, Generation generation, long size, BooleanSupplier deleted) {
+    this.disk = disk;
+    this.generation = generation;
+    this.size = size;
+    this.deleted = deleted;
+  }
+
+  Generation generation() {
+    return generation;
+  }
+
+  /** The number of entries. */
+  public long size() {
+    return size;
+  }
+
+  /** What readers make of this pane: made once for all threads, and again if memory was short. */
+  public synchronized Object derived(Supplier<Object> maker) {
+    Object found = derived.get();
+    if (found == null) {
+      found = maker.get();
+      derived = new SoftReference<>(found);
+    }
+    return found;
+  }
+
+  /** The block that has the value at an index below {@link #size}. It may reach past the size. */
+  public Block blockAt(long index) {
+    byte[] prefix = generation.prefix(ViewRecord.BY_POSITION).toArray();
+    byte[] from = new ByteWriter().raw(prefix).sortable(index).toArray();
+    ByteReader row = new ByteReader(scan(from, prefix, 1).rows().get(0).value());
+    long first = row.varint();
+    List<byte[]> values = new ArrayList<>();
+    while (row.hasMore()) {
+      values.add(row.sized());
+    }
+    return new Block(first, values);
+  }
+
+  /** The values of a key, in the order in which they were added. */
+  public Iterator<byte[]> values(byte[] key) {
+    byte[] prefix = generation.prefix(ViewRecord.BY_KEY).keyPart(key).toArray();
+    return Iterators.map(
+        visible(prefix),
+        row -> {
+          ByteReader value = new ByteReader(row.value());
+          keyOf(row, value);
+          return value.rest();
+        });
+  }
+
+  /** Each key, once. */
+  public Iterator<byte[]> keys() {
+    Iterator<StoredRow> rows = visible(generation.prefix(ViewRecord.BY_KEY).toArray());
+    return Iterators.withoutRepeats(
+        Iterators.map(rows, row -> keyOf(row, new ByteReader(row.value()))));
+  }
+
+  private static byte[] keyOf(StoredRow row, ByteReader value) {
+    int afterPrefix = 2 + 8 + 8 + 1;
+    return new ByteReader(row.key(), afterPrefix).keyPart(value);
+  }
+
+  private Iterator<StoredRow> visible(byte[] prefix) {
+    return Iterators.filter(
+        Page.iterate(prefix, (from, limit) -> scan(from, prefix, limit)),
+        row -> new ByteReader(row.key(), row.key().length - 8).sortable() < size);
+  }
+
+  private Page scan(byte[] from, byte[] prefix, int limit) {
+    Page page = disk.scan(from, ByteKey.afterPrefix(prefix), limit);
+    if (deleted.getAsBoolean()) {
+      throw new IllegalStateException(
+          "This side input value was kept past the end of its bundle, and a later pane has replaced"
+              + " it. Ask for the side input again, or copy what you keep.");
+    }
+    return page;
+  }
+}

@@ -1,0 +1,82 @@
+package dev.millrace.internal.viewstore;
+
+import java.util.ArrayList;
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.store.LargeRows;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record of the view topic. Key: a version byte, a kind byte, the view's number, and what each
+ * kind adds. A null value is a tombstone.
+ *
+ * <ul>
+ *   <li>A <b>chunk</b> holds entries of a <em>generation</em>, the growing run of entries that a
+ *       window's panes are taken from. Its key adds the generation and the chunk's number. Its
+ *       value is a form byte, the index of its first entry, the number of chunks just before it
+ *       that are its beginning, and sized entries: a value, or a key and a value.
+ *   <li>A <b>marker</b> makes a pane visible, in place of the window's last one. Its key adds the
+ *       window, as a key part. Its value is a generation, and how many of its entries count.
+ *   <li>The <b>progress</b> of a view holds its watermark, and the time before which all windows
+ *       that ended have been deleted.
+ * </ul>
+ */
+public record ViewRecord(byte[] key, byte @Nullable [] value) {
+  static final int VERSION = 1;
+  static final int CHUNK = 1;
+  static final int MARKER = 2;
+  static final int PROGRESS = 3;
+
+  static final int BY_POSITION = 0;
+  static final int BY_KEY = 1;
+
+  /** The form of a chunk that is only a piece of a later one, for an entry past the record size. */
+  static final int PIECE = 2;
+
+  /** The chunks for a run of entries, numbered from {@code firstChunk}. Usually there is one. */
+  public static List<ViewRecord> chunks(
+      long view, long generation, long firstChunk, boolean byKey, long firstIndex, byte[] entries) {
+    List<ViewRecord> chunks = new ArrayList<>();
+    for (int start = 0; start < entries.length; start += LargeRows.PART_BYTES) {
+      int length = Math.min(LargeRows.PART_BYTES, entries.length - start);
+      int form = byKey ? BY_KEY : BY_POSITION;
+      ByteWriter value = new ByteWriter(length + 32);
+      value.u8(start + length < entries.length ? PIECE : form);
+      value.varint(firstIndex).varint(chunks.size()).write(entries, start, length);
+      byte[] key = chunkKey(view, generation, firstChunk + chunks.size());
+      chunks.add(new ViewRecord(key, value.toArray()));
+    }
+    return chunks;
+  }
+
+  /** The tombstone of a generation's first chunk deletes all of it from the readers' stores. */
+  public static ViewRecord chunkTombstone(long view, long generation, long chunk) {
+    return new ViewRecord(chunkKey(view, generation, chunk), null);
+  }
+
+  public static ViewRecord marker(long view, byte[] window, long generation, long size) {
+    byte[] value = new ByteWriter().varint(generation).varint(size).toArray();
+    return new ViewRecord(markerKey(view, window), value);
+  }
+
+  public static ViewRecord markerTombstone(long view, byte[] window) {
+    return new ViewRecord(markerKey(view, window), null);
+  }
+
+  public static ViewRecord progress(long view, long watermark, long deletedBefore) {
+    byte[] value = new ByteWriter().sortable(watermark).sortable(deletedBefore).toArray();
+    return new ViewRecord(key(PROGRESS, view).toArray(), value);
+  }
+
+  static byte[] markerKey(long view, byte[] window) {
+    return key(MARKER, view).keyPart(window).toArray();
+  }
+
+  private static byte[] chunkKey(long view, long generation, long chunk) {
+    return key(CHUNK, view).sortable(generation).sortable(chunk).toArray();
+  }
+
+  static ByteWriter key(int kind, long view) {
+    return new ByteWriter().u8(VERSION).u8(kind).sortable(view);
+  }
+}

@@ -1,0 +1,206 @@
+package dev.millrace.internal.viewstore;
+
+import dev.millrace.internal.bytes.ByteKey;
+import dev.millrace.internal.bytes.ByteReader;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.millrace.internal.store.Disk;
+import dev.millrace.internal.bytes.Formats;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.store.Page;
+import java.nio.file.Path;
+import dev.millrace.internal.store.StoreMemory;
+import dev.millrace.internal.store.StoredRow;
+import dev.millrace.internal.store.Table;
+import java.util.UUID;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * An instance's copy of the view topic. One thread applies records, and any may read.
+ *
+ * <p>Markers and progress are stored under their record keys, and are all on the heap. A reader
+ * pins the pane that it uses, and a deleted generation stays until its last pin is gone; the row
+ * {@code version | 9 | view | generation} remembers the debt across a crash.
+ */
+public final class ViewStore implements AutoCloseable {
+  private static final int DOOMED = 9;
+
+  /**
+   * How far a view has come.
+   *
+   * @param watermark every pane that fired before it has been applied
+   * @param deletedBefore windows whose last instant is before this are gone
+   */
+  public record Progress(long watermark, long deletedBefore) {
+    static final Progress NONE = new Progress(Long.MIN_VALUE, Long.MIN_VALUE);
+  }
+
+  private static final class Use {
+    int pins;
+    boolean doomed;
+    volatile boolean deleted;
+  }
+
+  private final Disk disk;
+  private final Map<ByteKey, Pane> panes = new HashMap<>();
+  private final Map<Generation, Use> uses = new HashMap<>();
+  private final Map<Long, Progress> progress = new ConcurrentHashMap<>();
+  private volatile long position;
+  private volatile long version;
+
+  public ViewStore(Path directory, StoreMemory memory, UUID incarnation) {
+    disk = new Disk(directory, memory, incarnation);
+    position = Math.max(0, disk.openedAt());
+    version = position;
+    for (int kind : new int[] {ViewRecord.MARKER, ViewRecord.PROGRESS}) {
+      rows(kind).forEachRemaining(row -> show(row.key(), row.value()));
+    }
+    rows(DOOMED).forEachRemaining(row -> delete(generationOf(row.key())));
+  }
+
+  private Iterator<StoredRow> rows(int kind) {
+    byte[] prefix = {ViewRecord.VERSION, (byte) kind};
+    return Page.iterate(
+        prefix, (from, limit) -> disk.scan(from, ByteKey.afterPrefix(prefix), limit));
+  }
+
+  /** The offset after the last record that was applied. */
+  public long position() {
+    return position;
+  }
+
+  /**
+   * The position after the last marker or progress. It is raised along with the change, under the
+   * same lock, so a reader that asks afterwards gets a version that covers what it has seen.
+   */
+  public synchronized long version() {
+    return version;
+  }
+
+  /** As {@link #version}, but with no lock: it may lag for a moment. */
+  public long versionHint() {
+    return version;
+  }
+
+  public void apply(ViewRecord record, long offset) {
+    ByteReader key = new ByteReader(record.key());
+    Formats.check("A record of the view topic", key.u8(), ViewRecord.VERSION);
+    int kind = key.u8();
+    byte[] value = record.value();
+    if (kind != ViewRecord.CHUNK) {
+      write(offset, batch -> batch.put(record.key(), value));
+      synchronized (this) {
+        show(record.key(), value);
+        version = offset + 1;
+      }
+    } else {
+      Generation generation = generationOf(record.key());
+      long chunk = new ByteReader(record.key(), record.key().length - 8).sortable();
+      if (value != null) {
+        write(offset, batch -> generation.add(chunk, value, disk, batch));
+      } else if (chunk == 0) {
+        write(offset, batch -> batch.put(doomedKey(generation), new byte[0]));
+        doom(generation);
+      }
+    }
+    position = offset + 1;
+  }
+
+  private void write(long offset, java.util.function.Consumer<Disk.Batch> changes) {
+    disk.write(changes.andThen(batch -> batch.setPosition(offset + 1)));
+  }
+
+  private void show(byte[] key, byte @Nullable [] stored) {
+    long view = Table.read(key).sortable();
+    if (stored == null) {
+      panes.remove(new ByteKey(key));
+      return;
+    }
+    ByteReader value = new ByteReader(stored);
+    if (key[1] == ViewRecord.PROGRESS) {
+      progress.put(view, new Progress(value.sortable(), value.sortable()));
+    } else {
+      Generation generation = new Generation(view, value.varint());
+      Use use = uses.computeIfAbsent(generation, g -> new Use());
+      panes.put(new ByteKey(key), new Pane(disk, generation, value.varint(), () -> use.deleted));
+    }
+  }
+
+  public Progress progress(long view) {
+    return progress.getOrDefault(view, Progress.NONE);
+  }
+
+  /** A window's latest pane, which stays readable until {@link #unpin}, or null if it has none. */
+  public synchronized @Nullable Pane pin(long view, byte[] window) {
+    Pane pane = panes.get(new ByteKey(ViewRecord.markerKey(view, window)));
+    if (pane != null) {
+      requireNonNull(uses.get(pane.generation())).pins++;
+    }
+    return pane;
+  }
+
+  public void unpin(Pane pane) {
+    synchronized (this) {
+      Use use = requireNonNull(uses.get(pane.generation()));
+      if (--use.pins > 0 || !use.doomed) {
+        return;
+      }
+    }
+    delete(pane.generation());
+  }
+
+  private void doom(Generation generation) {
+    synchronized (this) {
+      Use use = uses.get(generation);
+      if (use != null && use.pins > 0) {
+        use.doomed = true;
+        return;
+      }
+    }
+    delete(generation);
+  }
+
+  /** No marker refers to the generation any more, so it gets no new pin. */
+  private void delete(Generation generation) {
+    synchronized (this) {
+      Use use = uses.remove(generation);
+      if (use != null) {
+        use.deleted = true;
+      }
+    }
+    disk.write(
+        batch -> {
+          generation.delete(disk, batch);
+          batch.put(doomedKey(generation), null);
+        });
+  }
+
+  private static Generation generationOf(byte[] key) {
+    ByteReader in = Table.read(key);
+    return new Generation(in.sortable(), in.sortable());
+  }
+
+  private static byte[] doomedKey(Generation generation) {
+    return ViewRecord.key(DOOMED, generation.view()).sortable(generation.number()).toArray();
+  }
+
+  /** Counts the rows of entries and markers, by reading them all. */
+  public long countRows() {
+    long[] count = {0};
+    rows(ViewRecord.CHUNK).forEachRemaining(row -> count[0]++);
+    rows(ViewRecord.MARKER).forEachRemaining(row -> count[0]++);
+    return count[0];
+  }
+
+  /** Starts to make what was applied survive a crash. */
+  public void flush() {
+    disk.flush();
+  }
+
+  @Override
+  public void close() {
+    disk.close();
+  }
+}
