@@ -49,4 +49,39 @@ public interface MillraceOptions extends PipelineOptions {
   boolean getStopAtEnd();
 
   void setStopAtEnd(boolean value);
+
+  @Description(
+      "How long a transaction may stay open. One call of user code must end well within it. A"
+          + " longer one can delay output after a crash.")
+  @Default.Integer(10)
+  int getTransactionTimeoutSeconds();
+
+  void setTransactionTimeoutSeconds(int value);
+
+  @Description(
+      "How long an instance may keep failing to commit, while the cluster is healthy, before it"
+          + " ends as FAILED. An outage of the cluster does not count.")
+  @Default.Integer(300)
+  int getStallTimeoutSeconds();
+
+  void setStallTimeoutSeconds(int value);
+
+  @Description("The memory that all RocksDB stores of this instance share, outside the heap.")
+  @Default.Integer(256)
+  int getRocksDbMemoryMb();
+
+  void setRocksDbMemoryMb(int value);
+
+  @Description("The largest encoded element, key or state value. A larger one fails the pipeline.")
+  @Default.Long(64L << 20)
+  long getMaxElementBytes();
+
+  void setMaxElementBytes(long value);
+
+  @Description(
+      "How many other instances keep a copy of each task's state, so that they can take it over"
+          + " without restoring it. The default is none.")
+  @Nullable Integer getStandbyReplicas();
+
+  void setStandbyReplicas(@Nullable Integer value);
 }

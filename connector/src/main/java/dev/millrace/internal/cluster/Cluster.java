@@ -1,0 +1,244 @@
+package dev.millrace.internal.cluster;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/**
+ * The application's cluster, through one admin client. Each call answers within {@link #PATIENCE},
+ * or throws Kafka's {@link TimeoutException}. Thread-safe.
+ */
+public final class Cluster implements AutoCloseable {
+  public static final Duration PATIENCE = Duration.ofSeconds(15);
+  private static final long RETRY_MILLIS = 10;
+
+  private final Admin admin;
+  private final String address;
+  private final Collection<Node> nodes;
+
+  private Cluster(Admin admin, String address) {
+    this.admin = admin;
+    this.address = address;
+    this.nodes = await(admin.describeCluster().nodes());
+  }
+
+  /**
+   * Connects, and makes sure that a broker answers.
+   *
+   * @throws IllegalStateException if none does, or it turns the client away
+   */
+  public static Cluster connect(Map<String, Object> adminSettings) {
+    Map<String, Object> settings = new HashMap<>(adminSettings);
+    settings.put(AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, (int) PATIENCE.toMillis());
+    settings.put(AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG, (int) PATIENCE.toMillis());
+    settings.putIfAbsent(AdminClientConfig.RETRY_BACKOFF_MS_CONFIG, RETRY_MILLIS);
+    String address = String.valueOf(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
+    Admin admin = null;
+    try {
+      admin = Admin.create(settings);
+      return new Cluster(admin, address);
+    } catch (KafkaException e) {
+      if (admin != null) {
+        admin.close(Duration.ZERO);
+      }
+      throw new IllegalStateException(whyNotConnected(address, e), e);
+    }
+  }
+
+  private static String whyNotConnected(String address, KafkaException failure) {
+    if (failure instanceof TimeoutException) {
+      return ("No Kafka broker answered at %s within %d s. Check --bootstrapServers, that the"
+              + " broker runs, and that the security settings are those of its listener.")
+          .formatted(address, PATIENCE.toSeconds());
+    }
+    if (failure instanceof AuthenticationException) {
+      return "Kafka at %s refused the connection: %s. Check the credentials and certificates."
+          .formatted(address, failure.getMessage());
+    }
+    return "Cannot connect to Kafka at %s: %s"
+        .formatted(address, requireNonNullElse(failure.getCause(), failure).getMessage());
+  }
+
+  public Admin admin() {
+    return admin;
+  }
+
+  public String address() {
+    return address;
+  }
+
+  /** How many brokers there were at the connection. */
+  public int brokers() {
+    return nodes.size();
+  }
+
+  /** Describes those of the topics that exist. */
+  public Map<String, TopicDescription> describe(Collection<String> topics) {
+    Map<String, TopicDescription> found = new TreeMap<>();
+    admin
+        .describeTopics(topics)
+        .topicNameValues()
+        .forEach(
+            (topic, answer) ->
+                awaitUnless(UnknownTopicOrPartitionException.class, answer)
+                    .ifPresent(description -> found.put(topic, description)));
+    return found;
+  }
+
+  /** The partition counts of those of the topics that exist. */
+  public Map<String, Integer> partitions(Collection<String> topics) {
+    Map<String, Integer> counts = new TreeMap<>();
+    describe(topics).forEach((topic, found) -> counts.put(topic, found.partitions().size()));
+    return counts;
+  }
+
+  /**
+   * Creates those of the topics that are missing, grows those that have too few partitions, and
+   * waits until they take records. Several instances may do this at once.
+   */
+  public void ensure(Collection<NewTopic> topics) {
+    Map<String, Integer> counts = partitions(topics.stream().map(NewTopic::name).toList());
+    List<NewTopic> missing = new ArrayList<>();
+    Map<String, NewPartitions> small = new HashMap<>();
+    Map<TopicPartition, OffsetSpec> added = new HashMap<>();
+    for (NewTopic topic : topics) {
+      int count = counts.getOrDefault(topic.name(), 0);
+      if (count == 0) {
+        missing.add(topic);
+      } else if (count < topic.numPartitions()) {
+        small.put(topic.name(), NewPartitions.increaseTo(topic.numPartitions()));
+      }
+      for (int partition = count; partition < topic.numPartitions(); partition++) {
+        added.put(new TopicPartition(topic.name(), partition), OffsetSpec.latest());
+      }
+    }
+    for (KafkaFuture<Void> answer : admin.createTopics(missing).values().values()) {
+      awaitUnless(TopicExistsException.class, answer);
+    }
+    for (KafkaFuture<Void> answer : admin.createPartitions(small).values().values()) {
+      awaitUnless(InvalidPartitionsException.class, answer);
+    }
+    // The controller answers before the brokers have heard of the partitions.
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!added.isEmpty()
+        && awaitUnless(UnknownTopicOrPartitionException.class, admin.listOffsets(added).all())
+            .isEmpty()) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new TimeoutException("The brokers have not taken up the new " + added.keySet());
+      }
+      pause(RETRY_MILLIS);
+    }
+  }
+
+  /** Deletes those of the topics that exist, and waits until the brokers have let go of them. */
+  public void delete(Collection<String> topics) {
+    for (KafkaFuture<Void> answer : admin.deleteTopics(topics).topicNameValues().values()) {
+      awaitUnless(UnknownTopicOrPartitionException.class, answer);
+    }
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!describe(topics).isEmpty()) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new TimeoutException("The brokers still have some of the deleted " + topics);
+      }
+      pause(RETRY_MILLIS);
+    }
+  }
+
+  /** The offset after the last record, whether or not that is committed. */
+  public long end(TopicPartition partition) {
+    return await(
+            admin.listOffsets(Map.of(partition, OffsetSpec.latest())).partitionResult(partition))
+        .offset();
+  }
+
+  /** A group's members, which include dead ones until their session has timed out. */
+  public Collection<MemberDescription> members(String group) {
+    return awaitUnless(
+            GroupIdNotFoundException.class,
+            requireNonNull(
+                admin.describeConsumerGroups(List.of(group)).describedGroups().get(group)))
+        .map(ConsumerGroupDescription::members)
+        .orElse(List.of());
+  }
+
+  /** One broker's settings, or none if this client may not see them. */
+  public Map<String, String> brokerSettings() {
+    ConfigResource broker =
+        new ConfigResource(ConfigResource.Type.BROKER, nodes.iterator().next().idString());
+    Map<String, String> settings = new HashMap<>();
+    awaitUnless(ApiException.class, admin.describeConfigs(List.of(broker)).all())
+        .map(all -> all.get(broker))
+        .ifPresent(config -> config.entries().forEach(e -> settings.put(e.name(), e.value())));
+    return settings;
+  }
+
+  /** Waits for an answer, and throws what the broker said. */
+  public static <T> T await(Future<T> answer) {
+    try {
+      return answer.get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof KafkaException cause ? cause : new KafkaException(e.getCause());
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  /** As {@link #await}, but empty if the broker gave the expected error. */
+  public static <T> Optional<T> awaitUnless(
+      Class<? extends KafkaException> expected, KafkaFuture<T> answer) {
+    try {
+      return Optional.ofNullable(await(answer));
+    } catch (KafkaException e) {
+      if (expected.isInstance(e)) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  /** Sleeps, and answers an interrupt as Kafka's clients do. */
+  public static void pause(long millis) {
+    try {
+      Thread.sleep(millis);
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    // With no time at all, the client would not wait for its own thread to end.
+    admin.close(Duration.ofMillis(100));
+  }
+}

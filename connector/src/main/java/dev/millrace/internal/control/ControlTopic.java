@@ -1,0 +1,101 @@
+package dev.millrace.internal.control;
+
+import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.plan.Layout;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/**
+ * Reads and writes an application's control topic. Tasks write their progress in transactions. The
+ * manifest and the drain request are written outside any, so that a start can read them at once,
+ * past the open transaction of an instance that has crashed.
+ */
+public final class ControlTopic {
+  private final TopicPartition partition;
+  private final Map<String, Object> consumerSettings;
+  private final Map<String, Object> producerSettings;
+
+  /** The settings need only say how to reach the cluster. */
+  public ControlTopic(
+      String applicationId,
+      Map<String, Object> consumerSettings,
+      Map<String, Object> producerSettings) {
+    this.partition = new TopicPartition(Layout.controlTopic(applicationId), 0);
+    this.consumerSettings = consumerSettings;
+    this.producerSettings = producerSettings;
+  }
+
+  public TopicPartition partition() {
+    return partition;
+  }
+
+  /** Opens a reader. An uncommitted one is right about all but the progress of tasks. */
+  public ControlReader open(IsolationLevel isolation) {
+    Map<String, Object> settings = new HashMap<>(consumerSettings);
+    settings.remove(ConsumerConfig.GROUP_ID_CONFIG);
+    settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
+    settings.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, isolation.toString());
+    settings.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+    settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+    settings.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
+    settings.put(ConsumerConfig.FETCH_MIN_BYTES_CONFIG, 1);
+    settings.put(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 10);
+    settings.put(ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
+    Consumer<String, byte[]> consumer =
+        new KafkaConsumer<>(settings, new StringDeserializer(), new ByteArrayDeserializer());
+    return new ControlReader(consumer, partition);
+  }
+
+  /** Proposes a manifest. Whether it won shows by reading up to the offset that is returned. */
+  public long propose(Manifest manifest) {
+    String key = ControlState.MANIFEST_PREFIX + manifest.revision() + "/" + UUID.randomUUID();
+    return write(key, manifest.encode());
+  }
+
+  /** Asks every instance, now and at any later start, to drain. */
+  public void requestDrain() {
+    write(ControlState.DRAIN_KEY, new byte[] {ControlState.DRAIN_VERSION});
+  }
+
+  private long write(String key, byte[] value) {
+    int patience = (int) Cluster.PATIENCE.toMillis();
+    Map<String, Object> settings = new HashMap<>(producerSettings);
+    settings.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
+    settings.put(ProducerConfig.ACKS_CONFIG, "all");
+    // Writing either record twice does no harm.
+    settings.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, false);
+    // The broker's limit applies after compression, and the producer's before it.
+    settings.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "gzip");
+    settings.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, 32 << 20);
+    settings.put(ProducerConfig.LINGER_MS_CONFIG, 0);
+    settings.put(ProducerConfig.RETRY_BACKOFF_MS_CONFIG, 10);
+    settings.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, patience);
+    settings.put(ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, patience);
+    settings.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, patience);
+    settings.put(ProducerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
+    Producer<String, byte[]> producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new ByteArraySerializer());
+    try {
+      ProducerRecord<String, byte[]> record =
+          new ProducerRecord<>(partition.topic(), partition.partition(), key, value);
+      return Cluster.await(producer.send(record)).offset() + 1;
+    } finally {
+      producer.close(Duration.ofSeconds(1));
+    }
+  }
+}

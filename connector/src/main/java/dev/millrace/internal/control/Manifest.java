@@ -1,0 +1,93 @@
+package dev.millrace.internal.control;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.bytes.Formats;
+import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Shuffle;
+import dev.millrace.internal.plan.Stage;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/**
+ * What was fixed about an application, so that every instance and every later start agrees on it.
+ * Stored as a version byte, then JSON.
+ *
+ * @param revision counts from 1, and rises when an input grows or the plan changes
+ * @param incarnation tells this application from an earlier one of the same id
+ * @param inputPartitions the partition count of each of the user's input topics
+ * @param reads where each read starts and stops
+ * @param stages in the order of the plan, which numbers the tasks
+ * @param topics the application's own topics, but for the control topic
+ */
+public record Manifest(
+    int revision,
+    UUID incarnation,
+    int shufflePartitions,
+    boolean stopAtEnd,
+    Map<String, Integer> inputPartitions,
+    JsonNode reads,
+    List<StageEntry> stages,
+    List<String> topics) {
+  private static final byte VERSION = 1;
+  private static final ObjectMapper JSON =
+      new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+
+  /**
+   * What the other instances rely on about a stage.
+   *
+   * @param topics the user's topics that it reads
+   * @param targets the ids of the stages that it sends to, sorted
+   */
+  public record StageEntry(String id, String name, List<String> topics, List<String> targets) {
+    public static List<StageEntry> of(Plan plan) {
+      return plan.stages().stream().map(StageEntry::of).toList();
+    }
+
+    private static StageEntry of(Stage stage) {
+      List<String> targets = stage.targets().stream().map(Shuffle::id).sorted().toList();
+      return new StageEntry(stage.id(), stage.name(), stage.topics(), targets);
+    }
+  }
+
+  public static Manifest of(
+      int revision, Plan plan, Layout layout, boolean stopAtEnd, JsonNode reads) {
+    return new Manifest(
+        revision,
+        layout.incarnation(),
+        layout.shufflePartitions(),
+        stopAtEnd,
+        new TreeMap<>(layout.inputPartitions()),
+        reads,
+        StageEntry.of(plan),
+        layout.internalTopics(plan).stream().map(Layout.Topic::name).toList());
+  }
+
+  public Layout layout(String applicationId) {
+    return new Layout(applicationId, incarnation, shufflePartitions, inputPartitions);
+  }
+
+  byte[] encode() {
+    try {
+      return new ByteWriter().u8(VERSION).raw(JSON.writeValueAsBytes(this)).toArray();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static Manifest decode(byte[] value) {
+    Formats.check("The application's manifest", value[0], VERSION);
+    try {
+      return JSON.readValue(value, 1, value.length - 1, Manifest.class);
+    } catch (IOException e) {
+      throw new UncheckedIOException("The application's manifest cannot be read", e);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.millrace.internal.instance;
+
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.streams.KafkaClientSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the clients of one Kafka Streams client, and knows how their transactions fare. */
+final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
+  private final Map<String, Integer> inputPartitions;
+  private final Set<WatchedProducer> producers = ConcurrentHashMap.newKeySet();
+  private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
+
+  Clients(Map<String, Integer> inputPartitions) {
+    this.inputPartitions = inputPartitions;
+  }
+
+  /** The first failure of a transaction since the last call. */
+  Optional<Exception> takeFailure() {
+    return Optional.ofNullable(failure.getAndSet(null));
+  }
+
+  /** The age of the oldest open transaction. */
+  Duration longestWait() {
+    return producers.stream()
+        .map(WatchedProducer::busyFor)
+        .max(Comparator.naturalOrder())
+        .orElse(Duration.ZERO);
+  }
+
+  /** Frees threads that wait for a broker, which a transactional producer does without limit. */
+  void abandon() {
+    producers.forEach(producer -> producer.close(Duration.ZERO));
+  }
+
+  @Override
+  public void failed(Exception cause) {
+    failure.compareAndSet(null, cause);
+  }
+
+  @Override
+  public void closed(WatchedProducer producer) {
+    producers.remove(producer);
+  }
+
+  @Override
+  public Admin getAdmin(Map<String, Object> settings) {
+    return Admin.create(settings);
+  }
+
+  @Override
+  public Producer<byte[], byte[]> getProducer(Map<String, Object> settings) {
+    WatchedProducer producer = new WatchedProducer(settings, this);
+    producers.add(producer);
+    return producer;
+  }
+
+  @Override
+  public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
+    return new GuardedConsumer(settings, inputPartitions);
+  }
+
+  @Override
+  public Consumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> settings) {
+    return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  @Override
+  public Consumer<byte[], byte[]> getGlobalConsumer(Map<String, Object> settings) {
+    return getRestoreConsumer(settings);
+  }
+}

@@ -1,0 +1,47 @@
+package dev.millrace.internal.instance;
+
+import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+/** A stream thread's consumer, which hands over no partition that the manifest does not know. */
+final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
+  private final Map<String, Integer> inputPartitions;
+  private final boolean staticMember;
+
+  GuardedConsumer(Map<String, Object> settings, Map<String, Integer> inputPartitions) {
+    super(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    this.inputPartitions = inputPartitions;
+    this.staticMember = settings.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG) != null;
+  }
+
+  /** Tasks are assigned inside a poll and start after it, so a refused one has not run. */
+  @Override
+  public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+    ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
+    for (TopicPartition partition : assignment()) {
+      if (partition.partition()
+          >= inputPartitions.getOrDefault(partition.topic(), Integer.MAX_VALUE)) {
+        throw new IllegalStateException(
+            "Input topic '%s' has gained partitions. A new start of this instance takes them in."
+                .formatted(partition.topic()));
+      }
+    }
+    return records;
+  }
+
+  /** Kafka Streams would stay in the group, and so keep its tasks until its session timed out. */
+  @Override
+  public void close(CloseOptions options) {
+    super.close(
+        staticMember
+            ? options
+            : options.withGroupMembershipOperation(
+                CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
+  }
+}

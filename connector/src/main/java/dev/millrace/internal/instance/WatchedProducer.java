@@ -1,0 +1,107 @@
+package dev.millrace.internal.instance;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TransactionAbortedException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** A stream thread's producer, which tells why its transactions fail and whether one hangs. */
+final class WatchedProducer extends KafkaProducer<byte[], byte[]> {
+  private static final long IDLE = Long.MIN_VALUE;
+
+  /** Hears from producers, on any thread. */
+  interface Listener {
+    void failed(Exception cause);
+
+    void closed(WatchedProducer producer);
+  }
+
+  private final Listener listener;
+  private volatile long busySince = IDLE;
+
+  WatchedProducer(Map<String, Object> settings, Listener listener) {
+    super(settings, new ByteArraySerializer(), new ByteArraySerializer());
+    this.listener = listener;
+  }
+
+  /** How long its transaction has been open, or it has been trying to register for them. */
+  Duration busyFor() {
+    long since = busySince;
+    return since == IDLE ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - since);
+  }
+
+  @Override
+  public void initTransactions() {
+    busySince = System.nanoTime();
+    watch(super::initTransactions);
+    busySince = IDLE;
+  }
+
+  @Override
+  public void beginTransaction() {
+    watch(super::beginTransaction);
+    busySince = System.nanoTime();
+  }
+
+  @Override
+  public Future<RecordMetadata> send(
+      ProducerRecord<byte[], byte[]> record, @Nullable Callback callback) {
+    return super.send(
+        record,
+        (metadata, failure) -> {
+          if (failure != null && !(failure instanceof TransactionAbortedException)) {
+            listener.failed(
+                new KafkaException("Writing to " + record.topic() + " failed", failure));
+          }
+          if (callback != null) {
+            callback.onCompletion(metadata, failure);
+          }
+        });
+  }
+
+  @Override
+  public void sendOffsetsToTransaction(
+      Map<TopicPartition, OffsetAndMetadata> offsets, ConsumerGroupMetadata group) {
+    watch(() -> super.sendOffsetsToTransaction(offsets, group));
+  }
+
+  @Override
+  public void commitTransaction() {
+    watch(super::commitTransaction);
+    busySince = IDLE;
+  }
+
+  @Override
+  public void abortTransaction() {
+    watch(super::abortTransaction);
+    busySince = IDLE;
+  }
+
+  @Override
+  public void close(Duration timeout) {
+    try {
+      super.close(timeout);
+    } finally {
+      listener.closed(this);
+    }
+  }
+
+  private void watch(Runnable call) {
+    try {
+      call.run();
+    } catch (RuntimeException e) {
+      listener.failed(e);
+      throw e;
+    }
+  }
+}

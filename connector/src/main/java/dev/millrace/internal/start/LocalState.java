@@ -1,0 +1,92 @@
+package dev.millrace.internal.start;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.streams.StreamsConfig;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An application's directory under {@code --stateDir}. It is only a copy of what Kafka holds, so
+ * what an earlier application of the same id left there is deleted.
+ */
+record LocalState(Path directory) {
+  private static final Logger LOG = LoggerFactory.getLogger(LocalState.class);
+  private static final String INCARNATION_FILE = "millrace-incarnation";
+
+  /** Kafka Streams locks this file for as long as it uses the directory. */
+  private static final String LOCK_FILE = ".lock";
+
+  static LocalState of(String applicationId, Map<String, Object> streamsSettings) {
+    Object fallback = StreamsConfig.configDef().defaultValues().get(StreamsConfig.STATE_DIR_CONFIG);
+    Object base = streamsSettings.getOrDefault(StreamsConfig.STATE_DIR_CONFIG, fallback);
+    return new LocalState(Path.of(String.valueOf(base), applicationId));
+  }
+
+  boolean exists() {
+    return Files.isDirectory(directory);
+  }
+
+  /** Makes the directory this incarnation's. */
+  void claim(UUID incarnation) {
+    Path marker = directory.resolve(INCARNATION_FILE);
+    try {
+      if (Files.exists(marker)) {
+        if (Files.readString(marker).equals(incarnation.toString())) {
+          return;
+        }
+        LOG.info("Deleting {}, which an earlier application of the same id left.", directory);
+        delete();
+      }
+      Files.createDirectories(directory);
+      Files.writeString(marker, incarnation.toString());
+    } catch (IOException e) {
+      throw unusable(e);
+    }
+  }
+
+  /** Deletes the directory, unless an instance is using it. */
+  void delete() {
+    if (!exists()) {
+      return;
+    }
+    try {
+      try (FileChannel channel =
+              FileChannel.open(
+                  directory.resolve(LOCK_FILE),
+                  StandardOpenOption.CREATE,
+                  StandardOpenOption.WRITE);
+          FileLock lock = channel.tryLock()) {
+        if (lock == null) {
+          throw inUse(null);
+        }
+      }
+      Utils.delete(directory.toFile());
+    } catch (OverlappingFileLockException e) {
+      throw inUse(e);
+    } catch (IOException e) {
+      throw unusable(e);
+    }
+  }
+
+  private IllegalStateException inUse(@Nullable Exception cause) {
+    return new IllegalStateException(
+        "A running instance uses " + directory + ". Stop it, or choose another --stateDir.", cause);
+  }
+
+  private UncheckedIOException unusable(IOException cause) {
+    return new UncheckedIOException(
+        "Cannot keep local state in %s: %s. Choose another --stateDir.".formatted(directory, cause),
+        cause);
+  }
+}

@@ -1,0 +1,46 @@
+package dev.millrace.internal.start;
+
+import dev.millrace.internal.cluster.Cluster;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells an application's live instances from dead ones, which stay in its group for a while. */
+record Members(Cluster cluster, String applicationId, Duration sessionTimeout) {
+  private static final Logger LOG = LoggerFactory.getLogger(Members.class);
+  private static final Duration SLACK = Duration.ofSeconds(2);
+  private static final long POLL_MILLIS = 100;
+
+  /**
+   * Waits until the group is empty, and returns true; or until there is no more need, and returns
+   * false.
+   *
+   * @param refusal what cannot be done, if a member outlives its session
+   */
+  boolean awaitNone(BooleanSupplier needless, String refusal) {
+    long deadline = System.nanoTime() + sessionTimeout.plus(SLACK).toNanos();
+    for (boolean first = true; ; first = false) {
+      Collection<MemberDescription> members = cluster.members(applicationId);
+      if (members.isEmpty()) {
+        return true;
+      }
+      if (needless.getAsBoolean()) {
+        return false;
+      }
+      if (System.nanoTime() - deadline > 0) {
+        List<String> hosts = members.stream().map(MemberDescription::host).distinct().toList();
+        throw new IllegalStateException(
+            "%s while an instance of application '%s' runs (on %s). Stop every instance first."
+                .formatted(refusal, applicationId, String.join(", ", hosts)));
+      }
+      if (first) {
+        LOG.info("Waiting to see whether the members of group '{}' are alive.", applicationId);
+      }
+      Cluster.pause(POLL_MILLIS);
+    }
+  }
+}

@@ -1,0 +1,158 @@
+package dev.millrace.internal.start;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Step;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** The checks that refuse a start before any topic exists. */
+public final class Preflight {
+  /** Leaves room, within a topic name's 249 characters, for a stage's id and a suffix. */
+  private static final Pattern APPLICATION_ID = Pattern.compile("(?!\\.+$)[a-zA-Z0-9._-]{1,160}");
+
+  private static final int CREATION_MILLIS = 10_000;
+
+  private Preflight() {}
+
+  /** Returns the application's id, if it has a legal one. */
+  public static String applicationId(MillraceOptions options) {
+    String id = options.getApplicationId();
+    if (id == null || id.isEmpty()) {
+      throw new IllegalArgumentException(
+          "Millrace needs --applicationId, which names the application's consumer group and"
+              + " topics. Give every instance the same one, for example --applicationId=orders.");
+    }
+    if (!APPLICATION_ID.matcher(id).matches()) {
+      throw new IllegalArgumentException(
+          "--applicationId='%s' cannot name a topic. Use up to 160 of a-z, A-Z, 0-9, '.', '_' and '-'."
+              .formatted(id));
+    }
+    return id;
+  }
+
+  /** Checks each option by itself. */
+  public static void options(MillraceOptions options) {
+    applicationId(options);
+    atLeast(1, "shufflePartitions", options.getShufflePartitions());
+    atLeast(1, "streamThreads", options.getStreamThreads());
+    atLeast(0, "standbyReplicas", options.getStandbyReplicas());
+    atLeast(1, "transactionTimeoutSeconds", options.getTransactionTimeoutSeconds());
+    atLeast(1, "stallTimeoutSeconds", options.getStallTimeoutSeconds());
+    atLeast(16, "rocksDbMemoryMb", options.getRocksDbMemoryMb());
+    atLeast(1, "maxElementBytes", options.getMaxElementBytes());
+  }
+
+  private static void atLeast(long least, String option, @Nullable Number value) {
+    if (value != null && value.longValue() < least) {
+      throw new IllegalArgumentException(
+          "--%s must be at least %d, not %s.".formatted(option, least, value));
+    }
+  }
+
+  /** Refuses what only the test driver can run. */
+  static void plan(Plan plan) {
+    for (Step.Script script : plan.steps(Step.Script.class)) {
+      throw new UnsupportedOperationException(
+          ("'%s' is a TestStream, which cannot run on a broker. Run the test with"
+                  + " --runner=TestMillraceRunner and without --bootstrapServers.")
+              .formatted(script.name()));
+    }
+  }
+
+  /** Returns the partition count of each input topic, if they all exist. */
+  static Map<String, Integer> inputs(Plan plan, Cluster cluster) {
+    Map<String, String> readers = new TreeMap<>();
+    for (Step.Read read : plan.steps(Step.Read.class)) {
+      read.read().topics().forEach(topic -> readers.putIfAbsent(topic, read.name()));
+    }
+    Map<String, Integer> partitions = cluster.partitions(readers.keySet());
+    readers.keySet().removeAll(partitions.keySet());
+    if (!readers.isEmpty()) {
+      throw missing("reads", readers, cluster, "Create it, or correct the name.");
+    }
+    return partitions;
+  }
+
+  /** Checks that each output topic exists, or that the broker will create it on first use. */
+  static void outputs(Plan plan, Cluster cluster, Map<String, Object> producerSettings) {
+    Map<String, String> writers = new TreeMap<>();
+    for (Step.Write write : plan.steps(Step.Write.class)) {
+      write.write().topic().ifPresent(topic -> writers.putIfAbsent(topic, write.name()));
+    }
+    writers.keySet().removeAll(cluster.describe(writers.keySet()).keySet());
+    if (writers.isEmpty()) {
+      return;
+    }
+    if (!"false".equals(cluster.brokerSettings().get("auto.create.topics.enable"))) {
+      // A policy or an ACL can still stop the broker, and only a producer's request shows that.
+      Map<String, Object> settings = new HashMap<>(producerSettings);
+      settings.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
+      settings.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, CREATION_MILLIS);
+      try (Producer<byte[], byte[]> producer =
+          new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
+        for (String topic : List.copyOf(writers.keySet())) {
+          producer.partitionsFor(topic);
+          writers.remove(topic);
+        }
+        return;
+      } catch (TimeoutException | AuthorizationException e) {
+        throw missing("writes", writers, cluster, "The broker did not create it: " + e);
+      }
+    }
+    throw missing("writes", writers, cluster, "The broker creates none by itself: create it.");
+  }
+
+  private static IllegalStateException missing(
+      String verb, Map<String, String> steps, Cluster cluster, String remedy) {
+    StringJoiner text = new StringJoiner(" ");
+    steps.forEach(
+        (topic, step) ->
+            text.add(
+                "'%s' %s topic '%s', which does not exist at %s."
+                    .formatted(step, verb, topic, cluster.address())));
+    return new IllegalStateException(text.add(remedy).toString());
+  }
+
+  /** On a cluster too small for its own settings, Kafka's clients would wait for ever. */
+  static void coordinators(Cluster cluster) {
+    Map<String, String> needs =
+        new TreeMap<>(
+            Map.of(
+                "__consumer_offsets", "offsets.topic.replication.factor",
+                "__transaction_state", "transaction.state.log.replication.factor"));
+    Map<String, String> settings = cluster.brokerSettings();
+    needs.forEach(
+        (topic, setting) -> {
+          int replicas = Integer.parseInt(settings.getOrDefault(setting, "1"));
+          if (replicas > cluster.brokers() && neverCreated(cluster, topic)) {
+            throw new IllegalStateException(
+                ("The cluster at %s has %d broker(s), too few for its %s=%d, so it cannot run"
+                        + " transactions. On a single broker, set"
+                        + " offsets.topic.replication.factor, transaction.state.log.min.isr and"
+                        + " transaction.state.log.replication.factor to 1.")
+                    .formatted(cluster.address(), cluster.brokers(), setting, replicas));
+          }
+        });
+  }
+
+  private static boolean neverCreated(Cluster cluster, String topic) {
+    try {
+      return cluster.describe(List.of(topic)).isEmpty();
+    } catch (AuthorizationException e) {
+      return false;
+    }
+  }
+}
