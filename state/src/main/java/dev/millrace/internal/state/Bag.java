@@ -1,17 +1,17 @@
 package dev.millrace.internal.state;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import org.apache.beam.sdk.coders.Coder;
+import dev.millrace.internal.store.Rows;
+import dev.millrace.internal.store.Table;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import org.apache.beam.sdk.coders.Coder;
 import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.store.Rows;
-import dev.millrace.internal.store.Table;
 
 /**
  * Encoded elements in the order of their arrival. It is immutable, and its owner stores it.

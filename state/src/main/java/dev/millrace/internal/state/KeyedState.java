@@ -1,32 +1,33 @@
 package dev.millrace.internal.state;
 
-import org.apache.beam.sdk.state.BagState;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.internal.bytes.ByteWriter;
-import org.apache.beam.sdk.coders.Coder;
-import org.apache.beam.sdk.transforms.Combine;
-import org.apache.beam.sdk.util.CombineFnUtil;
-import org.apache.beam.sdk.transforms.CombineWithContext;
-import org.apache.beam.sdk.state.CombiningState;
+import dev.millrace.internal.store.Table;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
+import org.apache.beam.runners.core.StateInternals;
+import org.apache.beam.runners.core.StateNamespace;
+import org.apache.beam.runners.core.StateTag;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.state.BagState;
+import org.apache.beam.sdk.state.CombiningState;
 import org.apache.beam.sdk.state.MapState;
 import org.apache.beam.sdk.state.MultimapState;
-import org.jspecify.annotations.Nullable;
 import org.apache.beam.sdk.state.OrderedListState;
 import org.apache.beam.sdk.state.SetState;
 import org.apache.beam.sdk.state.State;
 import org.apache.beam.sdk.state.StateBinder;
 import org.apache.beam.sdk.state.StateContext;
-import org.apache.beam.runners.core.StateInternals;
-import org.apache.beam.runners.core.StateNamespace;
 import org.apache.beam.sdk.state.StateSpec;
-import org.apache.beam.runners.core.StateTag;
-import dev.millrace.internal.store.Table;
-import org.apache.beam.sdk.transforms.windowing.TimestampCombiner;
-import java.io.UncheckedIOException;
 import org.apache.beam.sdk.state.ValueState;
 import org.apache.beam.sdk.state.WatermarkHoldState;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.beam.sdk.transforms.Combine;
+import org.apache.beam.sdk.transforms.CombineWithContext;
+import org.apache.beam.sdk.transforms.windowing.TimestampCombiner;
+import org.apache.beam.sdk.util.CombineFnUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Beam's state, for one key at a time. Each piece of state is a <em>cell</em>: the row {@code CELL

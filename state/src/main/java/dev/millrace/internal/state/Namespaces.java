@@ -1,12 +1,12 @@
 package dev.millrace.internal.state;
 
-import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import org.apache.beam.sdk.coders.Coder;
-import org.jspecify.annotations.Nullable;
 import org.apache.beam.runners.core.StateNamespace;
 import org.apache.beam.runners.core.StateNamespaces;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes state namespaces: a kind byte, then for kind 1 the window, for 2 the trigger's index and

@@ -1,16 +1,16 @@
 package dev.millrace.internal.state;
 
+import dev.millrace.internal.store.Page;
+import dev.millrace.internal.store.Rows;
+import dev.millrace.internal.store.StoredRow;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.store.Page;
-import dev.millrace.internal.store.Rows;
-import dev.millrace.internal.store.StoredRow;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps what was read from a large collection from changing, without copying it: each open snapshot

@@ -1,10 +1,10 @@
 package dev.millrace.internal.state;
 
-import java.util.Arrays;
 import dev.millrace.internal.bytes.ByteReader;
+import java.util.Arrays;
 import org.apache.beam.sdk.coders.Coder;
-import org.apache.beam.sdk.transforms.Combine;
 import org.apache.beam.sdk.state.CombiningState;
+import org.apache.beam.sdk.transforms.Combine;
 
 /** The cell holds the encoded accumulator. */
 final class StoredAccumulator<I, A, O> extends StoredState implements CombiningState<I, A, O> {

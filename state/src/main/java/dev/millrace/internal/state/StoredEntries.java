@@ -3,12 +3,12 @@ package dev.millrace.internal.state;
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import java.util.Iterator;
 import dev.millrace.internal.store.Iterators;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.internal.store.StoredRow;
 import dev.millrace.internal.store.Table;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A collection with a row for each entry: {@code ENTRY | id | suffix}. The cell holds the id and
@@ -77,7 +77,19 @@ abstract class StoredEntries extends StoredState {
 
   /** Adds an entry after all others whose suffixes start the same. */
   final void appendEntry(ByteWriter suffixStart, byte[] value) {
-    putEntry(suffixStart.sortable(cell.storage().newId()).toArray(), value);
+    Header header = header();
+    long number = cell.storage().newId();
+    long id = header.id() == 0 ? number : header.id();
+    byte[] key = prefix(id).raw(suffixStart).sortable(number).toArray();
+    snapshots.beforeChange(id, key, null);
+    cell.storage().rows().insert(key, value);
+    resize(id, header.size() + 1);
+  }
+
+  final boolean hasEntries(byte[] suffixStart) {
+    long id = header().id();
+    return id != 0
+        && cell.storage().rows().withPrefix(prefix(id).raw(suffixStart).toArray()).hasNext();
   }
 
   final void removeEntry(byte[] suffix) {

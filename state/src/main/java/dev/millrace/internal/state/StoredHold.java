@@ -1,10 +1,10 @@
 package dev.millrace.internal.state;
 
 import dev.millrace.internal.bytes.ByteReader;
+import org.apache.beam.sdk.state.WatermarkHoldState;
+import org.apache.beam.sdk.transforms.windowing.TimestampCombiner;
 import org.joda.time.Instant;
 import org.jspecify.annotations.Nullable;
-import org.apache.beam.sdk.transforms.windowing.TimestampCombiner;
-import org.apache.beam.sdk.state.WatermarkHoldState;
 
 /** The cell holds a time, which is also counted in {@link Holds}. */
 final class StoredHold extends StoredState implements WatermarkHoldState {
@@ -33,7 +33,7 @@ final class StoredHold extends StoredState implements WatermarkHoldState {
   @Override
   public @Nullable Instant read() {
     byte[] stored = cell.get();
-    return stored == null ? null : new Instant(new ByteReader(stored).sortable());
+    return stored == null ? null : Instant.ofEpochMilli(new ByteReader(stored).sortable());
   }
 
   @Override

@@ -1,12 +1,12 @@
 package dev.millrace.internal.state;
 
 import dev.millrace.internal.bytes.ByteReader;
-import org.apache.beam.sdk.coders.Coder;
 import java.util.function.Function;
+import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.state.MapState;
-import org.jspecify.annotations.Nullable;
 import org.apache.beam.sdk.state.ReadableState;
 import org.apache.beam.sdk.state.ReadableStates;
+import org.jspecify.annotations.Nullable;
 
 /** An entry's suffix is its key. */
 final class StoredMap<K, V> extends StoredPairs<K, V> implements MapState<K, V> {

@@ -26,7 +26,7 @@ final class StoredMultimap<K, V> extends StoredPairs<K, V> implements MultimapSt
   @Override
   public ReadableState<Boolean> containsKey(K key) {
     byte[] suffix = suffixOf(key);
-    return lazily(() -> entries(suffix, null, (s, value) -> value).iterator().hasNext());
+    return lazily(() -> hasEntries(suffix));
   }
 
   @Override

@@ -2,11 +2,11 @@ package dev.millrace.internal.state;
 
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import org.apache.beam.sdk.coders.Coder;
-import org.joda.time.Instant;
 import java.util.List;
+import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.state.OrderedListState;
 import org.apache.beam.sdk.values.TimestampedValue;
+import org.joda.time.Instant;
 
 /** An entry's suffix is its timestamp, then a number that rises with each addition. */
 final class StoredOrderedList<T> extends StoredEntries implements OrderedListState<T> {
@@ -46,7 +46,7 @@ final class StoredOrderedList<T> extends StoredEntries implements OrderedListSta
   }
 
   private TimestampedValue<T> decode(ByteReader suffix, ByteReader value) {
-    return TimestampedValue.of(value.value(coder), new Instant(suffix.sortable()));
+    return TimestampedValue.of(value.value(coder), Instant.ofEpochMilli(suffix.sortable()));
   }
 
   @Override

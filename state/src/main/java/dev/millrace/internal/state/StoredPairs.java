@@ -1,10 +1,10 @@
 package dev.millrace.internal.state;
 
-import java.util.AbstractMap;
 import dev.millrace.internal.bytes.ByteReader;
-import org.apache.beam.sdk.coders.Coder;
 import dev.millrace.internal.store.Iterators;
+import java.util.AbstractMap;
 import java.util.Map;
+import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.state.ReadableState;
 
 /** Entries whose suffix starts with a key, as a key part, and whose value is an encoded value. */

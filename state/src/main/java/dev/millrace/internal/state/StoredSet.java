@@ -34,8 +34,7 @@ final class StoredSet<T> extends StoredEntries implements SetState<T> {
 
   @Override
   public ReadableState<Boolean> contains(T member) {
-    byte[] suffix = suffix(cell.encode(coder, member));
-    return lazily(() -> entry(suffix) != null);
+    return ReadableStates.immediate(entry(suffix(cell.encode(coder, member))) != null);
   }
 
   @Override

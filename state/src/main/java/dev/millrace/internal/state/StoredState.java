@@ -1,10 +1,10 @@
 package dev.millrace.internal.state;
 
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 import org.apache.beam.sdk.state.ReadableState;
 import org.apache.beam.sdk.state.State;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A handle on a cell. It keeps nothing itself, so all handles on one cell agree. */
 abstract class StoredState implements State {

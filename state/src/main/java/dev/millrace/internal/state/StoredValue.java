@@ -2,8 +2,8 @@ package dev.millrace.internal.state;
 
 import dev.millrace.internal.bytes.ByteReader;
 import org.apache.beam.sdk.coders.Coder;
-import org.jspecify.annotations.Nullable;
 import org.apache.beam.sdk.state.ValueState;
+import org.jspecify.annotations.Nullable;
 
 /** The cell holds the encoded value. */
 final class StoredValue<T> extends StoredState implements ValueState<T> {

@@ -1,22 +1,22 @@
 package dev.millrace.internal.state;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import org.apache.beam.sdk.values.CausedByDrain;
-import org.joda.time.Instant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.internal.store.RowHeap;
 import dev.millrace.internal.store.Rows;
-import org.apache.beam.runners.core.StateNamespace;
 import dev.millrace.internal.store.Table;
-import org.apache.beam.sdk.state.TimeDomain;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.beam.runners.core.StateNamespace;
 import org.apache.beam.runners.core.TimerInternals.TimerData;
+import org.apache.beam.sdk.state.TimeDomain;
+import org.apache.beam.sdk.values.CausedByDrain;
+import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The timers of all keys of a task, in the order in which they fire.
@@ -32,6 +32,11 @@ public final class Timers {
           TimeDomain.EVENT_TIME,
           TimeDomain.PROCESSING_TIME,
           TimeDomain.SYNCHRONIZED_PROCESSING_TIME);
+
+  /** Where the two times, and the identity, start in a key of the queue. */
+  private static final int TIMES = 3;
+
+  private static final int IDENTITY = TIMES + 16;
 
   /** A timer that was taken from the queue. */
   public record Fired(byte[] key, TimerData timer) {}
@@ -95,7 +100,7 @@ public final class Timers {
   /** The time of a domain's first timer, or {@link Long#MAX_VALUE}. */
   public long next(TimeDomain domain) {
     byte[] first = queues.get(DOMAINS.indexOf(domain)).leastKey();
-    return first == null ? Long.MAX_VALUE : new ByteReader(first, 3).sortable();
+    return first == null ? Long.MAX_VALUE : new ByteReader(first, TIMES).sortable();
   }
 
   /** Removes and returns a domain's first timer, which must exist. */
@@ -103,15 +108,17 @@ public final class Timers {
     int code = DOMAINS.indexOf(domain);
     byte[] first = requireNonNull(queues.get(code).leastKey());
     ByteReader hashedParts = new ByteReader(requireNonNull(rows.get(first)));
-    ByteReader in = new ByteReader(first, 3);
-    Instant time = new Instant(in.sortable());
-    Instant output = new Instant(in.sortable());
+    ByteReader in = new ByteReader(first, TIMES);
+    Instant time = Instant.ofEpochMilli(in.sortable());
+    Instant output = Instant.ofEpochMilli(in.sortable());
     in.u8();
     byte[] key = in.keyPart(hashedParts);
     StateNamespace namespace = namespaces.decode(in.keyPart(hashedParts));
     String family = new String(in.keyPart(hashedParts), UTF_8);
     String id = new String(in.keyPart(hashedParts), UTF_8);
-    delete(key, namespace, family, id, domain);
+    byte[] row = Table.TIMER.key().raw(Arrays.copyOfRange(first, IDENTITY, first.length)).toArray();
+    dequeue(code, row, Arrays.copyOfRange(first, TIMES, IDENTITY));
+    rows.delete(row);
     return new Fired(key, TimerData.of(id, family, namespace, time, output, domain, cause));
   }
 

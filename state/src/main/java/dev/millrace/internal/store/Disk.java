@@ -1,29 +1,29 @@
 package dev.millrace.internal.store;
 
-import java.util.ArrayList;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import java.nio.file.Files;
-import org.rocksdb.FlushOptions;
 import dev.millrace.internal.bytes.Formats;
 import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.FlushOptions;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
-import java.util.UUID;
-import java.io.UncheckedIOException;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
-
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
  * One RocksDB database, created by the first write. Thread-safe.
@@ -120,7 +120,7 @@ public final class Disk implements AutoCloseable {
   }
 
   /** Applies the changes that the caller makes to a batch, all or none. */
-  public void write(java.util.function.Consumer<Batch> changes) {
+  public void write(Consumer<Batch> changes) {
     use(
         db -> {
           try (WriteBatch batch = new WriteBatch();

@@ -1,8 +1,8 @@
 package dev.millrace.internal.store;
 
-import java.util.function.BooleanSupplier;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,11 +1,11 @@
 package dev.millrace.internal.store;
 
 import java.util.Arrays;
-import java.util.function.Function;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Lazy transformations of iterators, which unlike streams never read ahead. */
 public final class Iterators {

@@ -1,15 +1,16 @@
 package dev.millrace.internal.store;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Lifts the limit that a changelog record puts on a row, by cutting large values into parts.
@@ -21,6 +22,9 @@ import static java.util.Objects.requireNonNull;
 public final class LargeRows implements Rows {
   /** Leaves room to spare in a record of the broker's default size. */
   public static final int PART_BYTES = 768 << 10;
+
+  /** What a row may hold beside a value of the largest size: its window, or a bag's tail. */
+  private static final int ALLOWANCE_BYTES = PART_BYTES;
 
   private final Rows rows;
   private final long maxBytes;
@@ -40,11 +44,22 @@ public final class LargeRows implements Rows {
   /** Refuses a key, element or state value that is past the limit. */
   public static void checkSize(String what, long bytes, long maxBytes) {
     if (bytes > maxBytes) {
-      throw new IllegalArgumentException(
-          String.format(
-              "%s takes %d bytes, and the limit is %d. Make it smaller, or raise"
-                  + " --maxElementBytes and the heap with it.",
-              what, bytes, maxBytes));
+      throw tooLarge(what, bytes, maxBytes);
+    }
+  }
+
+  private static IllegalArgumentException tooLarge(String what, long bytes, long maxBytes) {
+    return new IllegalArgumentException(
+        String.format(
+            "%s takes %d bytes, and the limit is %d. Make it smaller, or raise"
+                + " --maxElementBytes and the heap with it.",
+            what, bytes, maxBytes));
+  }
+
+  /** Comes before any change, since user code may catch the refusal and go on. */
+  private void checkRow(byte[] value) {
+    if (value.length - ALLOWANCE_BYTES > maxBytes) {
+      throw tooLarge("A value in the state", value.length, maxBytes);
     }
   }
 
@@ -68,12 +83,14 @@ public final class LargeRows implements Rows {
 
   @Override
   public void put(byte[] key, byte[] value) {
+    checkRow(value);
     deleteFurtherParts(key);
     rows.put(key, putFurtherParts(key, value));
   }
 
   @Override
   public void insert(byte[] key, byte[] value) {
+    checkRow(value);
     rows.insert(key, putFurtherParts(key, value));
   }
 
@@ -87,10 +104,6 @@ public final class LargeRows implements Rows {
   private byte[] putFurtherParts(byte[] key, byte[] value) {
     if (value.length <= PART_BYTES) {
       return value;
-    }
-    // A row may hold a little beside a value of the largest size.
-    if (value.length - PART_BYTES > maxBytes) {
-      checkSize("A value in the state", value.length, maxBytes);
     }
     int parts = 0;
     for (int start = PART_BYTES; start < value.length; start += PART_BYTES) {

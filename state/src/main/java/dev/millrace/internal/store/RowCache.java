@@ -1,15 +1,16 @@
 package dev.millrace.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rows that a store has on the heap. Point access is a hash lookup. A table also gets a sorted
@@ -26,6 +27,11 @@ final class RowCache {
 
   private int size;
   private long bytes;
+
+  /** What a pass over all rows costs. */
+  int capacity() {
+    return buckets.length;
+  }
 
   long bytes() {
     return bytes;

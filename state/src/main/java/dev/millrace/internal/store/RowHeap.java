@@ -1,10 +1,10 @@
 package dev.millrace.internal.store;
 
-import java.util.Arrays;
 import dev.millrace.internal.bytes.ByteKey;
+import java.util.Arrays;
 import java.util.NavigableSet;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rows under a prefix, of which the least key is asked for often. The first few keys stay on the

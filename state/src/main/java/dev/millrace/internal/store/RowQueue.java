@@ -1,8 +1,9 @@
 package dev.millrace.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Items, first in and first out. {@code QUEUE | name} holds the numbers of the first item and of

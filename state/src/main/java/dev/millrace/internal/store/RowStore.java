@@ -1,13 +1,13 @@
 package dev.millrace.internal.store;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.Formats;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A task's rows: a write-back cache over a {@link Disk}, with a changelog.
@@ -35,6 +35,8 @@ public final class RowStore implements Rows, AutoCloseable {
   private final StoreMemory memory;
   private final Changelog changelog;
   private final RowCache cache = new RowCache();
+
+  /** Every unlogged row, and some whose changes have since cancelled out. */
   private final List<CachedRow> unlogged = new ArrayList<>();
 
   /** The offset of the last changelog record that is known to be committed, and is in here. */
@@ -98,10 +100,19 @@ public final class RowStore implements Rows, AutoCloseable {
       row.unlogged = false;
       forgetIfGone(row);
     } else if (!row.unlogged) {
+      dropCancelled();
       row.unlogged = true;
       unlogged.add(row);
     }
     account();
+  }
+
+  /** Rows that came and went are in no budget, so a long transaction must not pile them up. */
+  private void dropCancelled() {
+    if (unlogged.size() > 2L * cache.capacity()) {
+      unlogged.clear();
+      unlogged.addAll(cache.select(row -> row.unlogged));
+    }
   }
 
   private CachedRow set(byte[] key, byte @Nullable [] value, boolean mayBeOnDisk) {

@@ -1,22 +1,21 @@
 package dev.millrace.internal.store;
 
 import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
+import org.rocksdb.Cache;
 import org.rocksdb.CompressionType;
-import java.util.Deque;
 import org.rocksdb.IndexType;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.LRUCache;
-import org.jspecify.annotations.Nullable;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksObject;
 import org.rocksdb.WriteBufferManager;
-
-import org.rocksdb.Cache;
 
 /** The memory that all stores of an instance share, off the heap and on it. Thread-safe. */
 public final class StoreMemory implements AutoCloseable {

@@ -1,8 +1,8 @@
 package dev.millrace.internal.store;
 
-import java.util.Arrays;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
+import java.util.Arrays;
 
 /**
  * The kinds of row in a stage's store. Every row key starts with {@link #VERSION} and its table's

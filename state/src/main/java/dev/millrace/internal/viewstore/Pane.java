@@ -1,17 +1,17 @@
 package dev.millrace.internal.viewstore;
 
-import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.store.Disk;
-import java.util.Iterator;
 import dev.millrace.internal.store.Iterators;
-import java.util.List;
 import dev.millrace.internal.store.Page;
-import java.lang.ref.SoftReference;
 import dev.millrace.internal.store.StoredRow;
+import java.lang.ref.SoftReference;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
@@ -58,7 +58,15 @@ public final class Pane {
   public Block blockAt(long index) {
     byte[] prefix = generation.prefix(ViewRecord.BY_POSITION).toArray();
     byte[] from = new ByteWriter().raw(prefix).sortable(index).toArray();
-    ByteReader row = new ByteReader(scan(from, prefix, 1).rows().get(0).value());
+    List<StoredRow> found = scan(from, prefix, 1).rows();
+    if (found.isEmpty() || new ByteReader(found.get(0).value()).varint() > index) {
+      throw new IllegalStateException(
+          "Entry "
+              + index
+              + " of a side input is missing: the view topic was compacted before this"
+              + " instance had read it. Start the instance again.");
+    }
+    ByteReader row = new ByteReader(found.get(0).value());
     long first = row.varint();
     List<byte[]> values = new ArrayList<>();
     while (row.hasMore()) {

@@ -1,8 +1,8 @@
 package dev.millrace.internal.viewstore;
 
-import java.util.ArrayList;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.store.LargeRows;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +49,7 @@ public record ViewRecord(byte[] key, byte @Nullable [] value) {
     return chunks;
   }
 
-  /** The tombstone of a generation's first chunk deletes all of it from the readers' stores. */
+  /** The tombstone of any chunk deletes its whole generation from the readers' stores. */
   public static ViewRecord chunkTombstone(long view, long generation, long chunk) {
     return new ViewRecord(chunkKey(view, generation, chunk), null);
   }

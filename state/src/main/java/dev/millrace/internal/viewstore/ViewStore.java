@@ -1,28 +1,31 @@
 package dev.millrace.internal.viewstore;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteReader;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.millrace.internal.store.Disk;
 import dev.millrace.internal.bytes.Formats;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.store.Disk;
 import dev.millrace.internal.store.Page;
-import java.nio.file.Path;
 import dev.millrace.internal.store.StoreMemory;
 import dev.millrace.internal.store.StoredRow;
 import dev.millrace.internal.store.Table;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
 import java.util.UUID;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An instance's copy of the view topic. One thread applies records, and any may read.
  *
  * <p>Markers and progress are stored under their record keys, and are all on the heap. A reader
  * pins the pane that it uses, and a deleted generation stays until its last pin is gone; the row
- * {@code version | 9 | view | generation} remembers the debt across a crash.
+ * {@code version | 9 | view | generation} remembers the debt across a crash. A marker pins its pane
+ * too, since compaction can remove the marker that replaced it and leave the tombstones.
  */
 public final class ViewStore implements AutoCloseable {
   private static final int DOOMED = 9;
@@ -39,6 +42,7 @@ public final class ViewStore implements AutoCloseable {
 
   private static final class Use {
     int pins;
+    boolean hasEntries;
     boolean doomed;
     volatile boolean deleted;
   }
@@ -47,6 +51,7 @@ public final class ViewStore implements AutoCloseable {
   private final Map<ByteKey, Pane> panes = new HashMap<>();
   private final Map<Generation, Use> uses = new HashMap<>();
   private final Map<Long, Progress> progress = new ConcurrentHashMap<>();
+  private @Nullable Generation lastDoomed;
   private volatile long position;
   private volatile long version;
 
@@ -57,7 +62,7 @@ public final class ViewStore implements AutoCloseable {
     for (int kind : new int[] {ViewRecord.MARKER, ViewRecord.PROGRESS}) {
       rows(kind).forEachRemaining(row -> show(row.key(), row.value()));
     }
-    rows(DOOMED).forEachRemaining(row -> delete(generationOf(row.key())));
+    rows(DOOMED).forEachRemaining(row -> doom(generationOf(row.key())));
   }
 
   private Iterator<StoredRow> rows(int kind) {
@@ -91,41 +96,52 @@ public final class ViewStore implements AutoCloseable {
     byte[] value = record.value();
     if (kind != ViewRecord.CHUNK) {
       write(offset, batch -> batch.put(record.key(), value));
+      Pane replaced;
       synchronized (this) {
-        show(record.key(), value);
+        replaced = show(record.key(), value);
         version = offset + 1;
+      }
+      if (replaced != null) {
+        unpin(replaced);
       }
     } else {
       Generation generation = generationOf(record.key());
       long chunk = new ByteReader(record.key(), record.key().length - 8).sortable();
       if (value != null) {
         write(offset, batch -> generation.add(chunk, value, disk, batch));
-      } else if (chunk == 0) {
+      } else if (!generation.equals(lastDoomed)) {
         write(offset, batch -> batch.put(doomedKey(generation), new byte[0]));
         doom(generation);
       }
+      lastDoomed = value == null ? generation : null;
     }
     position = offset + 1;
   }
 
-  private void write(long offset, java.util.function.Consumer<Disk.Batch> changes) {
+  private void write(long offset, Consumer<Disk.Batch> changes) {
     disk.write(changes.andThen(batch -> batch.setPosition(offset + 1)));
   }
 
-  private void show(byte[] key, byte @Nullable [] stored) {
+  /** Returns the pane that is no longer shown, if there is one. It still has its marker's pin. */
+  private @Nullable Pane show(byte[] key, byte @Nullable [] stored) {
     long view = Table.read(key).sortable();
     if (stored == null) {
-      panes.remove(new ByteKey(key));
-      return;
+      if (key[1] == ViewRecord.PROGRESS) {
+        progress.remove(view);
+      }
+      return panes.remove(new ByteKey(key));
     }
     ByteReader value = new ByteReader(stored);
     if (key[1] == ViewRecord.PROGRESS) {
       progress.put(view, new Progress(value.sortable(), value.sortable()));
-    } else {
-      Generation generation = new Generation(view, value.varint());
-      Use use = uses.computeIfAbsent(generation, g -> new Use());
-      panes.put(new ByteKey(key), new Pane(disk, generation, value.varint(), () -> use.deleted));
+      return null;
     }
+    Generation generation = new Generation(view, value.varint());
+    long size = value.varint();
+    Use use = uses.computeIfAbsent(generation, g -> new Use());
+    use.pins++;
+    use.hasEntries |= size > 0;
+    return panes.put(new ByteKey(key), new Pane(disk, generation, size, () -> use.deleted));
   }
 
   public Progress progress(long view) {
@@ -144,7 +160,13 @@ public final class ViewStore implements AutoCloseable {
   public void unpin(Pane pane) {
     synchronized (this) {
       Use use = requireNonNull(uses.get(pane.generation()));
-      if (--use.pins > 0 || !use.doomed) {
+      if (--use.pins > 0) {
+        return;
+      }
+      if (!use.doomed) {
+        if (!use.hasEntries) {
+          uses.remove(pane.generation()); // With no chunk, it gets no tombstone.
+        }
         return;
       }
     }
