@@ -1,5 +1,7 @@
 package dev.millrace;
 
+import java.util.List;
+import java.util.Map;
 import org.apache.beam.sdk.options.Default;
 import org.apache.beam.sdk.options.Description;
 import org.apache.beam.sdk.options.PipelineOptions;
@@ -84,4 +86,31 @@ public interface MillraceOptions extends PipelineOptions {
   @Nullable Integer getStandbyReplicas();
 
   void setStandbyReplicas(@Nullable Integer value);
+
+  @Description(
+      "A properties file with settings for the application's cluster: SASL, TLS, and any setting"
+          + " of Kafka Streams or its clients. Secrets belong here.")
+  @Nullable String getKafkaPropertiesFile();
+
+  void setKafkaPropertiesFile(@Nullable String value);
+
+  @Description(
+      "Settings of Kafka Streams or its clients as a JSON object, such as"
+          + " {\"num.standby.replicas\":\"1\"}. Secrets are refused here, because options are"
+          + " printed: put them in --kafkaPropertiesFile.")
+  @Nullable Map<String, String> getKafkaSettings();
+
+  void setKafkaSettings(@Nullable Map<String, String> value);
+
+  @Description("Input records to leave out, each as topic:partition:offset.")
+  @Nullable List<String> getSkipRecords();
+
+  void setSkipRecords(@Nullable List<String> value);
+
+  @Description(
+      "The new ids of input topics that were deleted and made again. Each is then read from its"
+          + " first record.")
+  @Nullable List<String> getAcceptTopicIds();
+
+  void setAcceptTopicIds(@Nullable List<String> value);
 }

@@ -17,4 +17,9 @@ public interface TopicBindings {
   default Optional<TopicWrite> write(AppliedPTransform<?, ?, ?> transform) {
     return Optional.empty();
   }
+
+  /** Whether the transform only prepares a read that is bound, and so must not run. */
+  default boolean omits(AppliedPTransform<?, ?, ?> transform) {
+    return false;
+  }
 }

@@ -116,7 +116,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
                         .write(applied)
                         .map(w -> new Step.Write(name, flow(w.input()), w, flows(w.outputs()))));
     step.ifPresent(steps::add);
-    return step.isPresent();
+    return step.isPresent() || bindings.omits(applied);
   }
 
   /** Plans the composites that run better whole than as their expansions. */

@@ -1,0 +1,158 @@
+package dev.millrace.internal.kafka;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.kafka.steps.Fate;
+import dev.millrace.internal.kafka.steps.KafkaStep;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+
+/**
+ * The application's cluster, and the settings of every client that connects to it. The maps that it
+ * returns are the caller's to change, and hold secrets: never print them.
+ */
+public final class ClientSettings {
+  private final String servers;
+  private final List<Setting> settings;
+  private final Map<String, ClusterChoice.Place> places;
+
+  private ClientSettings(
+      String servers, List<Setting> settings, Map<String, ClusterChoice.Place> places) {
+    this.servers = servers;
+    this.settings = settings;
+    this.places = places;
+  }
+
+  /**
+   * Chooses the cluster, merges the user's settings and connects once. A cluster that cannot be
+   * reached, or that refuses the credentials, gives one message within half a minute.
+   *
+   * @throws UnsupportedOperationException naming a KafkaIO option that is refused
+   * @throws IllegalArgumentException for settings that conflict or would break a guarantee
+   */
+  public static ClientSettings of(Pipeline pipeline, MillraceOptions options) {
+    return of(pipeline, options, true);
+  }
+
+  static ClientSettings of(Pipeline pipeline, MillraceOptions options, boolean connect) {
+    List<KafkaStep> steps = KafkaStep.allOf(pipeline);
+    List<Setting> settings = new ArrayList<>(UserSettings.of(options));
+    ClusterChoice choice = new ClusterChoice(options.getBootstrapServers(), settings, steps);
+    settings.removeIf(setting -> setting.name().equals("bootstrap.servers"));
+    Map<String, ClusterChoice.Place> places = new HashMap<>();
+    List<Setting> fromSteps = new ArrayList<>();
+    for (KafkaStep step : steps) {
+      ClusterChoice.Place place = choice.placeOf(step);
+      places.put(step.ownName(), place);
+      if (place == ClusterChoice.Place.SAME_LISTENER) {
+        fromSteps.addAll(UserSettings.connection(step));
+      }
+      if (place != ClusterChoice.Place.ELSEWHERE && step.fates(Fate.Kind.FALLBACK).isEmpty()) {
+        fromSteps.addAll(UserSettings.tuning(step));
+      }
+    }
+    List<Setting> all = Stream.concat(settings.stream(), fromSteps.stream()).toList();
+    for (Setting setting : fromSteps) {
+      if (setting.isKnown() || setting.isSecurity()) {
+        settings.forEach(
+            other -> UserSettings.requireAgreement(other, setting, other.meets(setting.key())));
+        settings.add(setting);
+      } else if (all.stream()
+          .allMatch(o -> !o.meets(setting.key()) || o.hasValue(setting.value()))) {
+        // A login plug-in may need it. Where steps differ, it is for their serializers alone.
+        settings.add(setting);
+      }
+    }
+    ClientSettings result = new ClientSettings(choice.servers(), List.copyOf(settings), places);
+    if (connect) {
+      Cluster.reach(choice.servers(), result.admin(), choice.source());
+    }
+    return result;
+  }
+
+  public String bootstrapServers() {
+    return servers;
+  }
+
+  /**
+   * The configuration of Kafka Streams.
+   *
+   * @param defaults what the user may override, with or without a client's prefix
+   * @param required what the user may repeat but not change
+   * @throws IllegalArgumentException naming a setting of the user's that differs from a required
+   *     one
+   */
+  public Map<String, Object> streams(Map<String, ?> defaults, Map<String, ?> required) {
+    Map<String, Object> config = new HashMap<>(defaults);
+    for (Setting setting : settings) {
+      config.keySet().removeIf(key -> defaults.containsKey(key) && setting.covers(key));
+      required.forEach(
+          (key, value) -> {
+            if (setting.meets(key) && !setting.hasValue(value)) {
+              throw UserSettings.unsafe(setting);
+            }
+          });
+    }
+    settings.forEach(setting -> config.put(setting.key(), setting.value()));
+    config.putAll(required);
+    config.put("bootstrap.servers", servers);
+    return config;
+  }
+
+  /** The address and the user's connection settings, for a plain admin client. */
+  public Map<String, Object> admin() {
+    return plain("admin.");
+  }
+
+  /** As {@link #admin}, for a consumer. It has no group, deserializers or tuning. */
+  public Map<String, Object> consumer() {
+    return plain("consumer.");
+  }
+
+  /** As {@link #admin}, for a producer. It has no serializers or tuning. */
+  public Map<String, Object> producer() {
+    return plain("producer.");
+  }
+
+  private Map<String, Object> plain(String prefix) {
+    Map<String, Object> config = plain(settings, prefix);
+    config.put("bootstrap.servers", servers);
+    return config;
+  }
+
+  static Map<String, Object> plain(List<Setting> settings, String prefix) {
+    Map<String, Object> config = new HashMap<>();
+    settings.stream()
+        .filter(s -> s.covers(prefix + s.name()) && !s.key().startsWith("topic."))
+        .filter(s -> !s.isKnown() || AdminClientConfig.configNames().contains(s.name()))
+        .filter(s -> !s.name().equals("client.id"))
+        .sorted(Comparator.comparingInt(s -> s.key().length()))
+        .forEach(s -> config.put(s.name(), s.value()));
+    return config;
+  }
+
+  boolean isElsewhere(KafkaStep step) {
+    return !step.hasOwnClient() && places.get(step.ownName()) == ClusterChoice.Place.ELSEWHERE;
+  }
+
+  /** The application's SASL and TLS settings, if the step connects where the application does. */
+  Map<String, Object> securityFor(KafkaStep step) {
+    return places.get(step.ownName()) == ClusterChoice.Place.SAME_LISTENER
+        ? plain(
+            settings.stream()
+                .filter(s -> s.isSecurity() || s.name().startsWith("config.providers"))
+                .toList(),
+            "consumer.")
+        : Map.of();
+  }
+
+  @Override
+  public String toString() {
+    return servers + " " + settings;
+  }
+}

@@ -1,0 +1,110 @@
+package dev.millrace.internal.kafka;
+
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeClusterResult;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cluster, as seen through one of its listeners.
+ *
+ * @param brokers the addresses that the listener advertises
+ */
+record Cluster(String id, String brokers) {
+  /**
+   * Connects, and fails with a message for the user if that does not work.
+   *
+   * @param source what named the address
+   */
+  static Cluster reach(String servers, Map<String, Object> settings, String source) {
+    Map<String, Object> config = new HashMap<>(settings);
+    config.put("bootstrap.servers", servers);
+    String where = "Kafka at " + servers + " (from " + source + ")";
+    Admin admin = connect(config, where);
+    try {
+      DescribeClusterResult cluster = admin.describeCluster();
+      String id = Answers.await(cluster.clusterId(), "reach " + where);
+      Collection<Node> nodes = Answers.await(cluster.nodes(), "reach " + where);
+      return new Cluster(
+          id,
+          nodes.stream()
+              .map(n -> Utils.formatAddress(n.host(), n.port()))
+              .collect(Collectors.joining(",")));
+    } catch (IllegalStateException e) {
+      String remedy =
+          e.getCause() instanceof AuthenticationException
+              ? ". Check the credentials and the sasl.* and ssl.* settings."
+              : " Check the address, that a broker runs there, and security.protocol.";
+      throw new IllegalStateException(e.getMessage() + remedy, e.getCause());
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  private static Admin connect(Map<String, Object> config, String where) {
+    try {
+      return Admin.create(config);
+    } catch (KafkaException e) {
+      Throwable root = e;
+      while (root.getCause() != null) {
+        root = root.getCause();
+      }
+      String problem = "Millrace could not set up a client for " + where + ": ";
+      // The parser quotes the word at which it stopped, which can be a part of the password.
+      if (Arrays.stream(root.getStackTrace())
+          .anyMatch(f -> f.getClassName().endsWith(".JaasConfig"))) {
+        throw new IllegalArgumentException(
+            problem
+                + "sasl.jaas.config does not parse. Put each value in quotes, and end with ';'.");
+      }
+      throw new IllegalArgumentException(problem + root.getMessage(), e);
+    }
+  }
+
+  /** Whether two lists of addresses have a listener in common, however its host is spelled. */
+  static boolean overlap(String servers, String others) {
+    return servers.equals(others) || !Collections.disjoint(endpoints(servers), endpoints(others));
+  }
+
+  /** The text of a {@code bootstrap.servers} value, which may be a list. */
+  static String servers(@Nullable Object value) {
+    List<?> servers =
+        (List<?>) ConfigDef.parseType("bootstrap.servers", value, ConfigDef.Type.LIST);
+    return servers.stream().map(Object::toString).collect(Collectors.joining(","));
+  }
+
+  private static Set<String> endpoints(String servers) {
+    return Arrays.stream(servers.split(","))
+        .flatMap(s -> spellings(s.strip()))
+        .collect(Collectors.toSet());
+  }
+
+  private static Stream<String> spellings(String server) {
+    String host = Utils.getHost(server);
+    if (host == null) {
+      return Stream.of(server);
+    }
+    try {
+      return Arrays.stream(InetAddress.getAllByName(host))
+          .map(address -> address.getHostAddress() + ":" + Utils.getPort(server));
+    } catch (UnknownHostException e) {
+      return Stream.of(server);
+    }
+  }
+}

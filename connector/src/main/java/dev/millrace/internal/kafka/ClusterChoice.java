@@ -1,0 +1,115 @@
+package dev.millrace.internal.kafka;
+
+import dev.millrace.internal.kafka.steps.KafkaStep;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which cluster the application runs on, and how each KafkaIO step stands to it. */
+final class ClusterChoice {
+  /** Where a step's address leads. */
+  enum Place {
+    /** The listener that the application uses, so the step's credentials are the application's. */
+    SAME_LISTENER,
+    SAME_CLUSTER,
+    ELSEWHERE
+  }
+
+  private final String servers;
+  private final String source;
+  private final boolean named;
+  private final Map<String, Object> connection = new HashMap<>();
+  private final Map<String, Place> places = new HashMap<>();
+  private @Nullable Cluster cluster;
+
+  ClusterChoice(@Nullable String option, List<Setting> general, List<KafkaStep> steps) {
+    Optional<Setting> setting =
+        general.stream().filter(s -> s.name().equals("bootstrap.servers")).findFirst();
+    named = option != null || setting.isPresent();
+    if (option != null) {
+      servers = Cluster.servers(option);
+      source = "--bootstrapServers";
+      setting.ifPresent(
+          s ->
+              UserSettings.requireAgreement(
+                  s, new Setting(s.key(), option, source), !Cluster.overlap(s.text(), servers)));
+    } else if (setting.isPresent()) {
+      servers = Cluster.servers(setting.get().value());
+      source = setting.get().source();
+    } else {
+      KafkaStep first =
+          steps.stream()
+              .min(Comparator.comparing(KafkaStep::hasOwnClient))
+              .orElseThrow(
+                  () ->
+                      new IllegalArgumentException(
+                          "--bootstrapServers is required, because no KafkaIO step names a cluster."));
+      servers = serversOf(first);
+      source = "'" + first.name() + "'";
+    }
+    steps.stream()
+        .filter(step -> Cluster.overlap(serversOf(step), servers))
+        .forEach(
+            step ->
+                connection.putAll(ClientSettings.plain(UserSettings.connection(step), "admin.")));
+    connection.putAll(ClientSettings.plain(general, "admin."));
+  }
+
+  String servers() {
+    return servers;
+  }
+
+  String source() {
+    return source;
+  }
+
+  /** Asks the clusters only if the addresses differ. */
+  Place placeOf(KafkaStep step) {
+    String address = serversOf(step);
+    if (Cluster.overlap(address, servers)) {
+      return Place.SAME_LISTENER;
+    }
+    if (step.hasOwnClient()) {
+      return Place.ELSEWHERE;
+    }
+    Place place = places.computeIfAbsent(address, unused -> ask(step, address));
+    if (place == Place.ELSEWHERE && !named) {
+      throw new IllegalArgumentException(
+          ("%s and '%s' name different clusters, %s and %s. Say with --bootstrapServers where the"
+                  + " application runs.")
+              .formatted(source, step.name(), servers, address));
+    }
+    return place;
+  }
+
+  /** Credentials go only to the address for which they were given. */
+  private Place ask(KafkaStep step, String address) {
+    if (connection.containsKey("security.protocol")
+        && Cluster.overlap(address, cluster().brokers())) {
+      return Place.SAME_LISTENER;
+    }
+    Cluster other =
+        Cluster.reach(
+            address,
+            ClientSettings.plain(UserSettings.connection(step), "admin."),
+            "'" + step.name() + "'");
+    if (Cluster.overlap(other.brokers(), servers)) {
+      return Place.SAME_LISTENER;
+    }
+    return other.id().equals(cluster().id()) ? Place.SAME_CLUSTER : Place.ELSEWHERE;
+  }
+
+  private Cluster cluster() {
+    if (cluster == null) {
+      cluster = Cluster.reach(servers, connection, source);
+    }
+    return cluster;
+  }
+
+  private static String serversOf(KafkaStep step) {
+    return Cluster.servers(step.settings().get("bootstrap.servers"));
+  }
+}

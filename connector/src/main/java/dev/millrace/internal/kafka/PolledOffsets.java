@@ -1,0 +1,164 @@
+package dev.millrace.internal.kafka;
+
+import dev.millrace.internal.io.InputOffsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Answers from the stored ranges, and from a thread that looks up the ends of the partitions that
+ * this instance reads. An end is the high watermark: records of an open transaction are backlog, so
+ * that the watermark waits for them.
+ */
+public final class PolledOffsets implements InputOffsets, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PolledOffsets.class);
+  private static final long INTERVAL_MILLIS = 250;
+  private static final int POLLS_FOR_EACH_ID_CHECK = 8;
+  private static final int UNASKED_POLLS_BEFORE_FORGETTING = 120;
+
+  private final ReadRanges ranges;
+  private final Admin admin;
+  private final Map<String, String> topicIds = new HashMap<>();
+  private final Map<TopicPartition, Watched> watched = new ConcurrentHashMap<>();
+  private final Thread poller = new Thread(this::run, "millrace-end-offsets");
+  private volatile @Nullable IllegalStateException failure;
+
+  private static final class Watched {
+    volatile @Nullable End end;
+    volatile boolean asked = true;
+    int unaskedPolls;
+  }
+
+  private PolledOffsets(ReadRanges ranges, Admin admin) {
+    this.ranges = ranges;
+    this.admin = admin;
+    ranges
+        .reads()
+        .values()
+        .forEach(topics -> topics.forEach((t, range) -> topicIds.put(t, range.topicId())));
+  }
+
+  static PolledOffsets start(ReadRanges ranges, Admin admin) {
+    PolledOffsets offsets = new PolledOffsets(ranges, admin);
+    offsets.poller.setDaemon(true);
+    offsets.poller.start();
+    return offsets;
+  }
+
+  @Override
+  public long start(String read, TopicPartition partition) {
+    return ranges.of(read, partition.topic()).start(partition.partition());
+  }
+
+  @Override
+  public long stop(String read, TopicPartition partition) {
+    return ranges.of(read, partition.topic()).stop(partition.partition());
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * @throws IllegalStateException once an input topic has been made again
+   */
+  @Override
+  public @Nullable End end(TopicPartition partition) {
+    IllegalStateException failed = failure;
+    if (failed != null) {
+      throw new IllegalStateException(failed.getMessage(), failed);
+    }
+    Watched entry = watched.computeIfAbsent(partition, unused -> new Watched());
+    if (!entry.asked) {
+      entry.asked = true;
+    }
+    return entry.end;
+  }
+
+  private void run() {
+    boolean failing = false;
+    for (long poll = 0; ; poll++) {
+      try {
+        Thread.sleep(INTERVAL_MILLIS);
+        if (poll % POLLS_FOR_EACH_ID_CHECK == 0 || failing) {
+          checkTopicIds();
+        }
+        pollEnds();
+        failing = false;
+      } catch (InterruptedException e) {
+        return;
+      } catch (ExecutionException | TimeoutException | KafkaException e) {
+        if (!failing) {
+          LOG.warn("The end of an input is not known, so its watermark may wait: {}", e.toString());
+        }
+        failing = true;
+      }
+    }
+  }
+
+  private void checkTopicIds() throws InterruptedException, ExecutionException, TimeoutException {
+    Set<String> topics =
+        watched.keySet().stream().map(TopicPartition::topic).collect(Collectors.toSet());
+    for (TopicDescription topic : await(admin.describeTopics(topics).allTopicNames()).values()) {
+      String id = topic.topicId().toString();
+      if (!id.equals(topicIds.getOrDefault(topic.name(), id))) {
+        failure = RangeResolver.remade(topic.name(), id);
+      }
+    }
+  }
+
+  private void pollEnds() throws InterruptedException, ExecutionException, TimeoutException {
+    for (Watched entry : watched.values()) {
+      entry.unaskedPolls = entry.asked ? 0 : entry.unaskedPolls + 1;
+      entry.asked = false;
+    }
+    watched.values().removeIf(entry -> entry.unaskedPolls > UNASKED_POLLS_BEFORE_FORGETTING);
+    Map<TopicPartition, Watched> entries = Map.copyOf(watched);
+    if (entries.isEmpty()) {
+      return;
+    }
+    Instant checkedAt = Instant.now();
+    ListOffsetsResult ends =
+        admin.listOffsets(
+            entries.keySet().stream().collect(Collectors.toMap(p -> p, p -> OffsetSpec.latest())),
+            new ListOffsetsOptions().timeoutMs(Answers.PATIENCE_SECONDS * 1000));
+    // One partition without a leader must not keep back the answers for the others.
+    List<KafkaFuture<?>> stored = new ArrayList<>();
+    entries.forEach(
+        (partition, entry) ->
+            stored.add(
+                ends.partitionResult(partition)
+                    .thenApply(info -> entry.end = new End(info.offset(), checkedAt))));
+    await(KafkaFuture.allOf(stored.toArray(KafkaFuture<?>[]::new)));
+  }
+
+  private static <T> T await(Future<T> answer)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    return answer.get(Answers.PATIENCE_SECONDS, TimeUnit.SECONDS);
+  }
+
+  @Override
+  public void close() {
+    poller.interrupt();
+    admin.close(Duration.ZERO);
+  }
+}

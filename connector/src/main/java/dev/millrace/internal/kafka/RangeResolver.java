@@ -1,0 +1,253 @@
+package dev.millrace.internal.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.io.InputOffsets;
+import dev.millrace.internal.kafka.ReadRanges.TopicRange;
+import dev.millrace.internal.kafka.records.NativeRead;
+import dev.millrace.internal.kafka.records.TimeRange;
+import java.time.Duration;
+import java.time.format.DateTimeParseException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsResult;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.joda.time.Instant;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Asks the cluster where one read starts and stops. */
+final class RangeResolver {
+  private static final Logger LOG = LoggerFactory.getLogger(RangeResolver.class);
+  private static final String BY_DURATION = "by_duration:";
+
+  private final Admin admin;
+  private final NativeRead read;
+  private final MillraceOptions options;
+  private final String name;
+
+  RangeResolver(Admin admin, NativeRead read, MillraceOptions options) {
+    this.admin = admin;
+    this.read = read;
+    this.options = options;
+    this.name = read.step().name();
+  }
+
+  Map<String, TopicRange> resolve(Map<String, TopicRange> before) {
+    Map<String, TopicRange> ranges = new TreeMap<>();
+    // A topic that a pattern matches only now is like a new partition: all of it is unread.
+    boolean grown = !before.isEmpty() && read.spec().getTopicPattern() != null;
+    for (String topic : read.topics()) {
+      TopicDescription description = describe(topic);
+      String id = description.topicId().toString();
+      List<TopicPartition> partitions =
+          IntStream.range(0, description.partitions().size())
+              .mapToObj(p -> new TopicPartition(topic, p))
+              .toList();
+      TopicRange old = before.get(topic);
+      if (old == null) {
+        ranges.put(
+            topic, new TopicRange(id, grown ? List.of() : starts(partitions), stops(partitions)));
+      } else if (!old.topicId().equals(id)) {
+        if (!Objects.requireNonNullElse(options.getAcceptTopicIds(), List.of()).contains(id)) {
+          throw remade(topic, id);
+        }
+        ranges.put(topic, new TopicRange(id, List.of(), stops(partitions)));
+      } else if (old.stops().isEmpty()) {
+        ranges.put(
+            topic,
+            new TopicRange(
+                id, old.starts(), options.getStopAtEnd() ? stops(partitions) : List.of()));
+      } else {
+        LOG.info("'{}' stops at the offsets of {} that an earlier start fixed.", name, topic);
+        ranges.put(topic, old);
+      }
+    }
+    return ranges;
+  }
+
+  static IllegalStateException remade(String topic, String newId) {
+    return new IllegalStateException(
+        ("Input topic %s was deleted and made again, so whatever was unread in it is gone. To read"
+                + " the new topic from its first record, start with --acceptTopicIds=%s.")
+            .formatted(topic, newId));
+  }
+
+  private TopicDescription describe(String topic) {
+    try {
+      return Answers.await(
+          requireNonNull(admin.describeTopics(List.of(topic)).topicNameValues().get(topic)),
+          "describe topic " + topic + " for '" + name + "'");
+    } catch (IllegalStateException e) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
+        throw new IllegalStateException(
+            "'%s' reads topic %s, which does not exist. Create it, or correct the name."
+                .formatted(name, topic));
+      }
+      throw e;
+    }
+  }
+
+  /** In KafkaIO's order: the start time, the offsets of the read's group, auto.offset.reset. */
+  private List<Long> starts(List<TopicPartition> partitions) {
+    Instant startTime = read.spec().getStartReadTime();
+    Object group = read.spec().getConsumerConfig().get("group.id");
+    Map<TopicPartition, Long> own =
+        committed(requireNonNull(options.getApplicationId()), partitions);
+    Map<TopicPartition, Long> starts = new HashMap<>();
+    if (startTime != null) {
+      starts.putAll(firstAtOrAfter(startTime, partitions, IsolationLevel.READ_COMMITTED));
+    } else {
+      if (group != null) {
+        starts.putAll(committed(group.toString(), partitions));
+        starts.keySet().removeAll(own.keySet());
+        requirePresent(starts, group.toString());
+      }
+      starts.putAll(own);
+      starts.putAll(reset(partitions.stream().filter(p -> !starts.containsKey(p)).toList()));
+    }
+    if (!own.isEmpty()) {
+      LOG.warn(
+          "'{}' takes nothing before {}, which the application's group has already committed.",
+          name,
+          own);
+    }
+    return partitions.stream().map(starts::get).toList();
+  }
+
+  private Map<TopicPartition, Long> reset(List<TopicPartition> partitions) {
+    String reset =
+        read.spec()
+            .getConsumerConfig()
+            .getOrDefault("auto.offset.reset", "latest")
+            .toString()
+            .strip();
+    if (partitions.isEmpty() || reset.equals("earliest")) {
+      return partitions.stream().collect(Collectors.toMap(p -> p, p -> InputOffsets.BEGINNING));
+    }
+    if (reset.equals("latest")) {
+      LOG.info("'{}' starts at the end of {}, as auto.offset.reset is latest.", name, partitions);
+      return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    }
+    if (reset.equals("none")) {
+      throw new IllegalStateException(
+          ("'%s' has auto.offset.reset=none, and its group.id has no offset for %s. Commit offsets"
+                  + " for them, or use earliest or latest.")
+              .formatted(name, partitions));
+    }
+    return firstAtOrAfter(
+        Instant.now().minus(lookBack(reset)), partitions, IsolationLevel.READ_COMMITTED);
+  }
+
+  private long lookBack(String reset) {
+    String problem =
+        "'%s' has auto.offset.reset=%s. Use earliest, latest, none or one like by_duration:PT1H."
+            .formatted(name, reset);
+    if (!reset.startsWith(BY_DURATION)) {
+      throw new IllegalArgumentException(problem);
+    }
+    try {
+      return Duration.parse(reset.substring(BY_DURATION.length())).toMillis();
+    } catch (DateTimeParseException e) {
+      throw new IllegalArgumentException(problem, e);
+    }
+  }
+
+  private void requirePresent(Map<TopicPartition, Long> starts, String group) {
+    Map<TopicPartition, Long> first =
+        offsets(starts.keySet(), OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
+    Map<TopicPartition, Long> end =
+        offsets(starts.keySet(), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    starts.forEach(
+        (partition, offset) -> {
+          if (offset < requireNonNull(first.get(partition))
+              || offset > requireNonNull(end.get(partition))) {
+            throw new IllegalStateException(
+                ("'%s' should go on from offset %d of %s, where group %s stopped, but that offset is"
+                        + " gone: the partition has %d to %d. To accept the gap, move the group with"
+                        + " kafka-consumer-groups --reset-offsets.")
+                    .formatted(
+                        name, offset, partition, group, first.get(partition), end.get(partition)));
+          }
+        });
+    if (!starts.isEmpty()) {
+      LOG.info("'{}' goes on from the offsets of group {}: {}.", name, group, starts);
+    }
+  }
+
+  /** A stop time that is still to come has no offsets yet: the reader then ends by itself. */
+  private List<Long> stops(List<TopicPartition> partitions) {
+    Instant stopTime = read.spec().getStopReadTime();
+    Map<TopicPartition, Long> stops;
+    if (stopTime != null
+        && (options.getStopAtEnd() || stopTime.plus(TimeRange.GRACE_MILLIS).isBeforeNow())) {
+      stops = firstAtOrAfter(stopTime, partitions, IsolationLevel.READ_UNCOMMITTED);
+    } else if (options.getStopAtEnd()) {
+      // The last stable offset would leave out committed records behind an open transaction.
+      stops = offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    } else {
+      return List.of();
+    }
+    return partitions.stream().map(stops::get).toList();
+  }
+
+  /**
+   * The end stands in where nothing is that recent. It is asked first, so that no record is lost.
+   */
+  private Map<TopicPartition, Long> firstAtOrAfter(
+      Instant time, List<TopicPartition> partitions, IsolationLevel level) {
+    Map<TopicPartition, Long> found = offsets(partitions, OffsetSpec.latest(), level);
+    // Negative times are the protocol's codes for other questions.
+    offsets(partitions, OffsetSpec.forTimestamp(Math.max(0, time.getMillis())), level)
+        .forEach(
+            (partition, offset) -> {
+              if (offset >= 0) {
+                found.put(partition, offset);
+              }
+            });
+    return found;
+  }
+
+  private Map<TopicPartition, Long> offsets(
+      Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel level) {
+    Map<TopicPartition, OffsetSpec> request =
+        partitions.stream().collect(Collectors.toMap(p -> p, p -> spec));
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    Answers.await(
+            admin.listOffsets(request, new ListOffsetsOptions(level)).all(),
+            "look up offsets for '" + name + "'")
+        .forEach((partition, info) -> offsets.put(partition, info.offset()));
+    return offsets;
+  }
+
+  private Map<TopicPartition, Long> committed(String group, List<TopicPartition> partitions) {
+    ListConsumerGroupOffsetsResult result =
+        admin.listConsumerGroupOffsets(
+            Map.of(group, new ListConsumerGroupOffsetsSpec().topicPartitions(partitions)),
+            new ListConsumerGroupOffsetsOptions().requireStable(true));
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    Answers.await(result.partitionsToOffsetAndMetadata(), "read the offsets of group " + group)
+        .forEach(
+            (partition, committed) -> {
+              if (committed != null) {
+                offsets.put(partition, committed.offset());
+              }
+            });
+    return offsets;
+  }
+}

@@ -1,0 +1,76 @@
+package dev.millrace.internal.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.io.InputOffsets;
+import dev.millrace.internal.kafka.records.NativeRead;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.clients.admin.Admin;
+
+/**
+ * Where each native read starts and stops. It is fixed when a read first meets a topic, and kept in
+ * the manifest, so that every instance and every later start agree. Part of the stored format.
+ *
+ * @param reads by the read's name, then by topic
+ */
+public record ReadRanges(Map<String, Map<String, TopicRange>> reads) {
+  /** The ranges before the first start. */
+  public static final ReadRanges NONE = new ReadRanges(Map.of());
+
+  /**
+   * One read's range of one topic. The lists are indexed by partition. A partition that came later
+   * is read from its first record, or not at all if the read has stops.
+   *
+   * @param topicId tells the topic from a later one of its name
+   * @param stops empty if no offset ends the read
+   */
+  public record TopicRange(String topicId, List<Long> starts, List<Long> stops) {
+    long start(int partition) {
+      return partition < starts.size() ? starts.get(partition) : InputOffsets.BEGINNING;
+    }
+
+    long stop(int partition) {
+      if (stops.isEmpty()) {
+        return Long.MAX_VALUE;
+      }
+      return partition < stops.size() ? stops.get(partition) : 0;
+    }
+  }
+
+  /**
+   * Keeps these ranges, and asks the cluster for those of reads and topics that are new. Call it at
+   * every start, on {@link #NONE} at the first, and store the result if it differs.
+   *
+   * @throws IllegalStateException if an input topic is missing or was made again, or if the offsets
+   *     at which a read should start are gone
+   */
+  public ReadRanges resolve(
+      KafkaBindings bindings, ClientSettings settings, MillraceOptions options) {
+    Map<String, Map<String, TopicRange>> resolved = new TreeMap<>();
+    Admin admin = Admin.create(settings.admin());
+    try {
+      for (NativeRead read : bindings.reads()) {
+        Map<String, TopicRange> before = reads.getOrDefault(read.name(), Map.of());
+        resolved.put(read.name(), new RangeResolver(admin, read, options).resolve(before));
+      }
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+    return new ReadRanges(resolved);
+  }
+
+  /** Starts to answer the runtime's questions. Close the result when the instance stops. */
+  public PolledOffsets open(ClientSettings settings) {
+    return PolledOffsets.start(this, Admin.create(settings.admin()));
+  }
+
+  TopicRange of(String read, String topic) {
+    return requireNonNull(
+        reads.getOrDefault(read, Map.of()).get(topic),
+        () -> "'" + read + "' has no range of " + topic);
+  }
+}

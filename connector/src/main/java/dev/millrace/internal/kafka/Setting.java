@@ -1,0 +1,103 @@
+package dev.millrace.internal.kafka;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.streams.StreamsConfig;
+
+/**
+ * One value from the user.
+ *
+ * @param key as Kafka Streams takes it, so with any prefix that narrows it to some clients
+ * @param source where the user gave it
+ */
+record Setting(String key, Object value, String source) {
+  private static final List<String> PREFIXES =
+      List.of(
+          "main.consumer.",
+          "restore.consumer.",
+          "global.consumer.",
+          "consumer.",
+          "producer.",
+          "admin.");
+
+  private static final Map<String, ConfigDef.ConfigKey> KNOWN =
+      Stream.of(
+              StreamsConfig.configDef(),
+              ConsumerConfig.configDef(),
+              ProducerConfig.configDef(),
+              AdminClientConfig.configDef())
+          .flatMap(definitions -> definitions.configKeys().values().stream())
+          .collect(
+              Collectors.toUnmodifiableMap(key -> key.name, key -> key, (first, second) -> first));
+
+  static String prefix(String key) {
+    return PREFIXES.stream().filter(key::startsWith).findFirst().orElse("");
+  }
+
+  static String name(String key) {
+    return key.substring(prefix(key).length());
+  }
+
+  String name() {
+    return name(key);
+  }
+
+  /** Whether this applies to every client that the other key applies to. */
+  boolean covers(String otherKey) {
+    return name().equals(name(otherKey)) && prefix(otherKey).endsWith(prefix(key));
+  }
+
+  /** Whether some client would get both this and the other key. */
+  boolean meets(String otherKey) {
+    return covers(otherKey)
+        || (name().equals(name(otherKey)) && prefix(key).endsWith(prefix(otherKey)));
+  }
+
+  boolean hasValue(Object other) {
+    return text(value).equals(text(other));
+  }
+
+  String text() {
+    return text(value);
+  }
+
+  private static String text(Object value) {
+    if (value instanceof Collection<?> list) {
+      return list.stream().map(Setting::text).collect(Collectors.joining(","));
+    }
+    if (value instanceof Password password) {
+      return password.value();
+    }
+    return value instanceof Class<?> type ? type.getName() : value.toString().strip();
+  }
+
+  /** Whether Kafka defines the setting. Others are for plug-ins, such as serializers. */
+  boolean isKnown() {
+    return KNOWN.containsKey(name());
+  }
+
+  boolean isSecurity() {
+    return Stream.of("security.", "sasl.", "ssl.").anyMatch(name()::startsWith);
+  }
+
+  boolean isSecret() {
+    ConfigDef.ConfigKey definition = KNOWN.get(name());
+    return definition == null
+        ? Stream.of("password", "secret", "token", "user.info").anyMatch(name()::contains)
+        : definition.type == ConfigDef.Type.PASSWORD;
+  }
+
+  /** Shows the value only if it is certainly no secret. */
+  @Override
+  public String toString() {
+    return key + (isKnown() && !isSecret() ? "=" + text() : "") + " (from " + source + ")";
+  }
+}

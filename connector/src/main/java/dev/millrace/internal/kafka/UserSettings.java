@@ -1,0 +1,161 @@
+package dev.millrace.internal.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.kafka.steps.KafkaStep;
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads the user's settings from the options and from KafkaIO steps, and checks them. */
+final class UserSettings {
+  private static final Logger LOG = LoggerFactory.getLogger(UserSettings.class);
+
+  /** A step's settings that are obeyed elsewhere than in the shared clients. */
+  private static final Set<String> OF_THE_STEP =
+      Set.of(
+          "bootstrap.servers",
+          "group.id",
+          "auto.offset.reset",
+          "key.deserializer",
+          "value.deserializer",
+          "key.serializer",
+          "value.serializer");
+
+  /** A step's settings that the application's own way replaces, with nothing lost. */
+  private static final Map<String, String> REPLACED =
+      Map.of(
+          "enable.auto.commit", "offsets are committed in each transaction, under --applicationId",
+          "auto.commit.interval.ms", "offsets are committed in each transaction",
+          "isolation.level", "native reads see committed records only",
+          "client.id", "the clients are shared, and named by client.id in --kafkaSettings");
+
+  /** The values that keep exactly-once. With none, the setting must be left alone. */
+  private static final Map<String, Set<String>> GUARDED =
+      Map.ofEntries(
+          Map.entry("acks", Set.of("all", "-1")),
+          Map.entry("enable.idempotence", Set.of("true")),
+          Map.entry("max.in.flight.requests.per.connection", Set.of("1", "2", "3", "4", "5")),
+          Map.entry("isolation.level", Set.of("read_committed")),
+          Map.entry("enable.auto.commit", Set.of("false")),
+          Map.entry("group.protocol", Set.of("classic")),
+          Map.entry("auto.offset.reset", Set.of("none")),
+          Map.entry("transactional.id", Set.of()),
+          Map.entry("group.id", Set.of()),
+          Map.entry("partition.assignment.strategy", Set.of()),
+          Map.entry("topic.cleanup.policy", Set.of()),
+          Map.entry("topic.retention.ms", Set.of("-1")),
+          Map.entry("topic.retention.bytes", Set.of("-1")));
+
+  private UserSettings() {}
+
+  static List<Setting> of(MillraceOptions options) {
+    List<Setting> settings = new ArrayList<>();
+    String file = options.getKafkaPropertiesFile();
+    if (file != null) {
+      Properties properties = new Properties();
+      try (Reader reader = Files.newBufferedReader(Path.of(file))) {
+        properties.load(reader);
+      } catch (IOException e) {
+        throw new IllegalArgumentException("--kafkaPropertiesFile cannot be read: " + e, e);
+      }
+      new TreeSet<>(properties.stringPropertyNames())
+          .forEach(key -> settings.add(new Setting(key, properties.getProperty(key), file)));
+    }
+    Map<String, String> inline = Objects.requireNonNullElse(options.getKafkaSettings(), Map.of());
+    for (Map.Entry<String, String> entry : inline.entrySet()) {
+      Setting setting =
+          new Setting(
+              entry.getKey(),
+              requireNonNull(entry.getValue(), entry.getKey() + " is null"),
+              "--kafkaSettings");
+      if (setting.isSecret() && !setting.text().startsWith("${")) {
+        throw new IllegalArgumentException(
+            setting + " is a secret, and options get printed. Put it in --kafkaPropertiesFile.");
+      }
+      settings.forEach(
+          earlier -> requireAgreement(earlier, setting, earlier.key().equals(setting.key())));
+      settings.add(setting);
+    }
+    for (Setting setting : settings) {
+      requireSafe(setting);
+      if (!setting.isKnown() && !setting.key().startsWith("topic.")) {
+        LOG.info("Kafka does not define {}. It is passed on for plug-ins.", setting);
+      }
+    }
+    return settings;
+  }
+
+  /** The settings with which a step's own client would connect. */
+  static List<Setting> connection(KafkaStep step) {
+    return step.settings().entrySet().stream()
+        .map(entry -> new Setting(entry.getKey(), entry.getValue(), "'" + step.name() + "'"))
+        .filter(s -> s.isSecurity() || !s.isKnown() || s.name().startsWith("config.providers"))
+        .toList();
+  }
+
+  /** A native step's tuning, narrowed to the client that does its work. */
+  static List<Setting> tuning(KafkaStep step) {
+    List<Setting> tuning = new ArrayList<>();
+    Set<String> connection =
+        connection(step).stream().map(Setting::key).collect(Collectors.toSet());
+    Set<String> names = step.isRead() ? ConsumerConfig.configNames() : ProducerConfig.configNames();
+    String prefix = step.isRead() ? "main.consumer." : "producer.";
+    for (Map.Entry<String, Object> entry : step.settings().entrySet()) {
+      String name = entry.getKey();
+      Setting setting = new Setting(prefix + name, entry.getValue(), "'" + step.name() + "'");
+      if (OF_THE_STEP.contains(name) || connection.contains(name)) {
+        continue;
+      }
+      if (!names.contains(name)) {
+        LOG.info("{} has no effect: that client has no such setting.", setting);
+      } else if (!REPLACED.containsKey(name)) {
+        requireSafe(setting);
+        tuning.add(setting);
+      } else if (!setting.hasValue("read_committed")) {
+        LOG.info("{} has no effect: {}.", setting, REPLACED.get(name));
+      }
+    }
+    return tuning;
+  }
+
+  static void requireAgreement(Setting one, Setting other, boolean meet) {
+    if (meet && !one.hasValue(other.value())) {
+      throw new IllegalArgumentException(
+          "%s conflicts with %s. The application shares its clients, so give one value."
+              .formatted(one, other));
+    }
+  }
+
+  static IllegalArgumentException unsafe(Setting setting) {
+    String remedy =
+        Set.of("auto.offset.reset", "group.id").contains(setting.name())
+            ? "Set it on the read, with withConsumerConfigUpdates."
+            : "Remove it.";
+    return new IllegalArgumentException(
+        setting + " is refused: Millrace's guarantees rest on its own value. " + remedy);
+  }
+
+  private static void requireSafe(Setting setting) {
+    Set<String> allowed = GUARDED.get(setting.name());
+    if ((allowed != null && !allowed.contains(setting.text().toLowerCase(Locale.ROOT)))
+        || (setting.name().equals("retries") && setting.hasValue(0))) {
+      throw unsafe(setting);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package dev.millrace.internal.kafka.records;
+
+import dev.millrace.internal.io.Backlog;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+import org.apache.beam.sdk.io.kafka.KafkaRecord;
+import org.apache.beam.sdk.io.kafka.TimestampPolicyFactory;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** One partition's timestamps and watermark. */
+sealed interface EventTime<K, V> permits ProcessingTime, CreateTime, PolicyTime {
+  /** Whether {@link #of} must be given the {@code KafkaRecord}. */
+  default boolean needsMetadata() {
+    return false;
+  }
+
+  Instant of(ConsumerRecord<?, ?> record, @Nullable KafkaRecord<K, V> full, Backlog backlog);
+
+  /** May fall. */
+  Instant watermark(Backlog backlog);
+
+  /** The two common policies have equivalents here, which do less for each record. */
+  static <K, V> EventTime<K, V> of(
+      KafkaIO.Read<K, V> spec, TopicPartition partition, @Nullable Instant watermark) {
+    TimestampPolicyFactory<K, V> factory = spec.getTimestampPolicyFactory();
+    if (spec.getWatermarkFn() == null) {
+      if (factory.getClass() == TimestampPolicyFactory.withProcessingTime().getClass()) {
+        return new ProcessingTime<>(watermark);
+      }
+      if (factory.getClass() == TimestampPolicyFactory.withCreateTime(Duration.ZERO).getClass()) {
+        return new CreateTime<>(PolicyTime.maxDelay(factory, partition).orElseThrow(), watermark);
+      }
+    }
+    return new PolicyTime<>(spec, partition, watermark);
+  }
+}

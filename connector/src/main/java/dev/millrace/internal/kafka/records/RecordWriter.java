@@ -1,0 +1,143 @@
+package dev.millrace.internal.kafka.records;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.io.Outputs;
+import dev.millrace.internal.io.RecordEncoder;
+import dev.millrace.internal.kafka.steps.KafkaStep;
+import dev.millrace.internal.kafka.steps.Shape;
+import java.io.IOException;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+import org.apache.beam.sdk.io.kafka.KafkaPublishTimestampFunction;
+import org.apache.beam.sdk.util.SerializableUtils;
+import org.apache.beam.sdk.values.KV;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.serialization.Serializer;
+import org.apache.kafka.common.utils.Utils;
+import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** Serializes one task's elements. This runs for every output record. */
+final class RecordWriter<K, V> implements RecordEncoder {
+  private final String name;
+  private final Shape shape;
+  private final boolean handlesBadRecords;
+  private final @Nullable String defaultTopic;
+  private final @Nullable KafkaPublishTimestampFunction<ProducerRecord<K, V>> publishTime;
+  private final Serializer<K> keys;
+  private final Serializer<V> values;
+
+  /** Serializers may add to it, which they must not do to an element. Empty between calls. */
+  private Headers headers = new RecordHeaders();
+
+  RecordWriter(KafkaStep step, KafkaIO.WriteRecords<K, V> spec) {
+    name = step.name();
+    shape = step.shape();
+    handlesBadRecords = step.badRecords().isPresent();
+    defaultTopic = spec.getTopic();
+    KafkaPublishTimestampFunction<ProducerRecord<K, V>> function =
+        spec.getPublishTimestampFunction();
+    publishTime = function == null ? null : SerializableUtils.clone(function);
+    keys = Utils.newInstance(requireNonNull(spec.getKeySerializer()));
+    values = Utils.newInstance(requireNonNull(spec.getValueSerializer()));
+    keys.configure(spec.getProducerConfig(), true);
+    values.configure(spec.getProducerConfig(), false);
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // The shape says what the transform's input holds.
+  public @Nullable ProducerRecord<byte[], byte[]> encode(
+      @Nullable Object element, Instant timestamp, Outputs rejected) throws IOException {
+    return switch (shape) {
+      case VALUE -> encodePair(null, (V) element, timestamp, rejected);
+      case PAIR -> {
+        KV<K, V> pair = (KV<K, V>) requireNonNull(element);
+        yield encodePair(pair.getKey(), pair.getValue(), timestamp, rejected);
+      }
+      case RECORD ->
+          encodeRecord((ProducerRecord<K, V>) requireNonNull(element), timestamp, rejected);
+    };
+  }
+
+  private @Nullable ProducerRecord<byte[], byte[]> encodePair(
+      @Nullable K key, @Nullable V value, Instant timestamp, Outputs rejected) throws IOException {
+    String topic = requireNonNull(defaultTopic);
+    return publishTime == null
+        ? serialize(topic, null, null, key, value, timestamp, rejected)
+        : encodeRecord(new ProducerRecord<>(topic, key, value), timestamp, rejected);
+  }
+
+  private @Nullable ProducerRecord<byte[], byte[]> encodeRecord(
+      ProducerRecord<K, V> record, Instant timestamp, Outputs rejected) throws IOException {
+    Long stamp = record.timestamp();
+    if (stamp == null && publishTime != null) {
+      stamp = publishTime.getTimestamp(record, timestamp).getMillis();
+      if (stamp < 0) {
+        throw new IllegalArgumentException(
+            ("'%s' cannot write the timestamp %s: Kafka has none before 1970. Give the elements"
+                    + " timestamps, or write without withInputTimestamp.")
+                .formatted(name, new Instant(stamp.longValue())));
+      }
+    }
+    for (Header header : record.headers()) {
+      headers.add(header);
+    }
+    return serialize(
+        record.topic(),
+        record.partition(),
+        stamp,
+        record.key(),
+        record.value(),
+        timestamp,
+        rejected);
+  }
+
+  private @Nullable ProducerRecord<byte[], byte[]> serialize(
+      String topic,
+      @Nullable Integer partition,
+      @Nullable Long stamp,
+      @Nullable K key,
+      @Nullable V value,
+      Instant timestamp,
+      Outputs rejected)
+      throws IOException {
+    byte[] keyBytes;
+    byte[] valueBytes;
+    try {
+      keyBytes = keys.serialize(topic, headers, key);
+      valueBytes = values.serialize(topic, headers, value);
+    } catch (RuntimeException e) {
+      headers = new RecordHeaders();
+      String problem = "'%s' cannot serialize an element for topic %s".formatted(name, topic);
+      if (!BadRecords.blamesRecord(e)) {
+        throw new IllegalStateException(problem + ", through no fault of the element: " + e, e);
+      }
+      if (!handlesBadRecords) {
+        throw new IllegalStateException(
+            problem
+                + ": "
+                + e
+                + ". To go on, give the write a handler with withBadRecordErrorHandler.",
+            e);
+      }
+      rejected.output(0, BadRecords.ofOutput(topic, key, value, e, problem), timestamp);
+      return null;
+    }
+    Headers filled = null;
+    if (headers.iterator().hasNext()) {
+      filled = headers;
+      headers = new RecordHeaders();
+    }
+    return new ProducerRecord<>(topic, partition, stamp, keyBytes, valueBytes, filled);
+  }
+
+  @Override
+  public void close() {
+    try (keys) {
+      values.close();
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package dev.millrace.internal.kafka.steps;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * What becomes of one KafkaIO option.
+ *
+ * @param option the method that sets it
+ * @param note what a user of it should know, or nothing; for a refusal, the cause and the remedy
+ */
+public record Fate(Kind kind, String option, String note) {
+  /** The three fates. */
+  public enum Kind {
+    NATIVE,
+    FALLBACK,
+    REFUSED
+  }
+
+  /** The fate of each option that differs from the blank transform's. Unknown ones are refused. */
+  static <T> List<Fate> ofChanged(Class<?> type, T transform, T blank, Map<String, Fate> fates) {
+    List<Fate> changed = new ArrayList<>();
+    for (Method getter : getters(type)) {
+      try {
+        if (!Objects.equals(getter.invoke(transform), getter.invoke(blank))) {
+          String note = "this release does not know the option. Leave it at its default";
+          Fate unknown = new Fate(Kind.REFUSED, getter.getName(), note);
+          changed.add(fates.getOrDefault(getter.getName(), unknown));
+        }
+      } catch (ReflectiveOperationException e) {
+        throw new IllegalStateException("KafkaIO's " + getter.getName() + " cannot be read", e);
+      }
+    }
+    return changed.stream().distinct().toList();
+  }
+
+  /** The properties of one of KafkaIO's AutoValue classes. */
+  static List<Method> getters(Class<?> type) {
+    return Arrays.stream(type.getDeclaredMethods())
+        .filter(m -> Modifier.isAbstract(m.getModifiers()) && Modifier.isPublic(m.getModifiers()))
+        .filter(m -> m.getParameterCount() == 0)
+        .sorted(Comparator.comparing(Method::getName))
+        .toList();
+  }
+}

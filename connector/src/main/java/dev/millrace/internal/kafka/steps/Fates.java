@@ -1,0 +1,115 @@
+package dev.millrace.internal.kafka.steps;
+
+import static java.util.Map.entry;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+
+/** The fate of every option of KafkaIO, by its getter. {@code docs/kafka.md} has the same table. */
+final class Fates {
+  private static final String NO_EOS = "it serves only withEOS, and has no effect";
+  private static final String NO_LIMIT =
+      "only KafkaIO's old reader has this limit, and that reads nothing on Kafka 4 clients. Use"
+          + " withStopReadTime or --stopAtEnd";
+
+  private static final Fate DYNAMIC = fallback("withDynamicRead");
+  private static final Fate EOS =
+      refused("withEOS", "it does not work on Kafka 4 clients. Remove it: writes are exactly-once");
+
+  static final Map<String, Fate> READ =
+      Map.ofEntries(
+          entry("getConsumerConfig", plain("withConsumerConfigUpdates")),
+          entry("getTopics", plain("withTopics")),
+          entry("getTopicPattern", plain("withTopicPattern")),
+          entry("getTopicPartitions", fallback("withTopicPartitions")),
+          entry("getKeyCoder", plain("withKeyDeserializerAndCoder")),
+          entry("getValueCoder", plain("withValueDeserializerAndCoder")),
+          entry("getKeyDeserializerProvider", plain("withKeyDeserializer")),
+          entry("getValueDeserializerProvider", plain("withValueDeserializer")),
+          entry("getConsumerFactoryFn", fallback("withConsumerFactoryFn")),
+          entry("getTimestampPolicyFactory", plain("withTimestampPolicyFactory")),
+          entry("getWatermarkFn", plain("withWatermarkFn")),
+          entry("getMaxNumRecords", refused("withMaxNumRecords", NO_LIMIT)),
+          entry("getMaxReadTime", refused("withMaxReadTime", NO_LIMIT)),
+          entry("getStartReadTime", plain("withStartReadTime")),
+          entry("getStopReadTime", plain("withStopReadTime")),
+          entry("isDynamicRead", DYNAMIC),
+          entry("getWatchTopicPartitionDuration", DYNAMIC),
+          entry("getCheckStopReadingFn", fallback("withCheckStopReadingFn")),
+          entry("getBadRecordErrorHandler", plain("withBadRecordErrorHandler")),
+          entry("isRedistributed", plain("withRedistribute")),
+          entry("getRedistributeNumKeys", plain("withRedistributeNumKeys")),
+          entry("getRedistributeByRecordKey", plain("withRedistributeByRecordKey")),
+          entry("isAllowDuplicates", noted("withAllowDuplicates", "there are none all the same")),
+          entry(
+              "getOffsetDeduplication",
+              noted("withOffsetDeduplication", "each offset is taken once without it")),
+          entry(
+              "isCommitOffsetsInFinalizeEnabled",
+              noted(
+                  "commitOffsetsInFinalize",
+                  "offsets are committed in each transaction, to the group named by"
+                      + " --applicationId")),
+          entry(
+              "isEnableOpenTelemetryTracing",
+              noted("withEnableOpenTelemetryTracing", "a trace does not cross a shuffle")),
+          entry(
+              "getOffsetConsumerConfig",
+              noted("withOffsetConsumerConfigOverrides", "there is no offset consumer to set up")),
+          entry(
+              "getConsumerPollingTimeout",
+              noted("withConsumerPollingTimeout", "Kafka Streams polls, as its poll.ms says")),
+          entry(
+              "getLogTopicVerification",
+              noted("withTopicVerificationLogging", "a missing topic still fails the start")));
+
+  static final Map<String, Fate> WRITE =
+      Map.ofEntries(
+          entry("getTopic", plain("withTopic")),
+          entry("getProducerConfig", plain("withProducerConfigUpdates")),
+          entry("getKeySerializer", plain("withKeySerializer")),
+          entry("getValueSerializer", plain("withValueSerializer")),
+          entry("getPublishTimestampFunction", plain("withPublishTimestampFunction")),
+          entry("getBadRecordRouter", plain("withBadRecordErrorHandler")),
+          entry("getBadRecordErrorHandler", plain("withBadRecordErrorHandler")),
+          entry("isEnableOpenTelemetryTracing", plain("withEnableOpenTelemetryTracing")),
+          entry("getProducerFactoryFn", fallback("withProducerFactoryFn")),
+          entry("isEOS", EOS),
+          entry("getSinkGroupId", EOS),
+          entry("getNumShards", EOS),
+          entry("getEosTriggerNumElements", noted("withEOSTriggerConfig", NO_EOS)),
+          entry("getEosTriggerTimeout", noted("withEOSTriggerConfig", NO_EOS)),
+          entry("getConsumerFactoryFn", noted("withConsumerFactoryFn", NO_EOS)));
+
+  private Fates() {}
+
+  static List<Fate> of(KafkaIO.Read<?, ?> read) {
+    List<Fate> fates = Fate.ofChanged(KafkaIO.Read.class, read, KafkaIO.read(), READ);
+    List<String> topics = read.getTopics();
+    // A native read takes up the new partitions of its topics anyway.
+    return topics == null || topics.isEmpty()
+        ? fates
+        : fates.stream().filter(fate -> !fate.equals(DYNAMIC)).toList();
+  }
+
+  static List<Fate> of(KafkaIO.WriteRecords<?, ?> write) {
+    return Fate.ofChanged(KafkaIO.WriteRecords.class, write, KafkaIO.writeRecords(), WRITE);
+  }
+
+  private static Fate plain(String option) {
+    return noted(option, "");
+  }
+
+  private static Fate noted(String option, String note) {
+    return new Fate(Fate.Kind.NATIVE, option, note);
+  }
+
+  private static Fate fallback(String option) {
+    return new Fate(Fate.Kind.FALLBACK, option, "");
+  }
+
+  private static Fate refused(String option, String causeAndRemedy) {
+    return new Fate(Fate.Kind.REFUSED, option, causeAndRemedy);
+  }
+}

@@ -1,0 +1,196 @@
+package dev.millrace.internal.kafka.steps;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.Read;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+import org.apache.beam.sdk.runners.TransformHierarchy.Node;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.errorhandling.BadRecordRouter;
+import org.apache.beam.sdk.values.PCollection;
+import org.jspecify.annotations.Nullable;
+
+/** One application of {@code KafkaIO.Read} or {@code KafkaIO.WriteRecords}. */
+public final class KafkaStep {
+  private static final String VALUES_WRITE = KafkaIO.class.getName() + "$KafkaValueWrite";
+
+  private final Node node;
+  private final List<Fate> fates;
+  private final Map<String, Object> config;
+
+  /** The transforms inside the step, each after its inputs. */
+  private final List<Node> parts;
+
+  private KafkaStep(Node node, List<Node> parts) {
+    this.node = node;
+    this.parts = parts;
+    this.fates = isRead() ? Fates.of(read()) : Fates.of(write());
+    this.config = isRead() ? read().getConsumerConfig() : write().getProducerConfig();
+  }
+
+  /**
+   * Finds the pipeline's reads and writes.
+   *
+   * @throws UnsupportedOperationException naming an option that is refused
+   */
+  public static List<KafkaStep> allOf(Pipeline pipeline) {
+    List<Node> nodes = new ArrayList<>();
+    pipeline.traverseTopologically(
+        new Pipeline.PipelineVisitor.Defaults() {
+          @Override
+          public CompositeBehavior enterCompositeTransform(Node node) {
+            nodes.add(node);
+            return CompositeBehavior.ENTER_TRANSFORM;
+          }
+
+          @Override
+          public void visitPrimitiveTransform(Node node) {
+            nodes.add(node);
+          }
+        });
+    List<KafkaStep> steps = new ArrayList<>();
+    for (Node node : nodes) {
+      if (node.getTransform() instanceof KafkaIO.Read
+          || node.getTransform() instanceof KafkaIO.WriteRecords) {
+        KafkaStep step = new KafkaStep(node, nodes.stream().filter(n -> inside(n, node)).toList());
+        for (Fate fate : step.fates(Fate.Kind.REFUSED)) {
+          throw step.refusal(fate.option() + " is not supported: " + fate.note());
+        }
+        steps.add(step);
+      }
+    }
+    return steps;
+  }
+
+  private static boolean inside(Node node, Node outer) {
+    return !node.isRootNode()
+        && (outer.equals(node.getEnclosingNode()) || inside(node.getEnclosingNode(), outer));
+  }
+
+  public UnsupportedOperationException refusal(String causeAndRemedy) {
+    return new UnsupportedOperationException(
+        "Millrace cannot run '" + name() + "': " + causeAndRemedy + ".");
+  }
+
+  /** The name that the user gave, which is that of KafkaIO's outermost wrapper. */
+  public String name() {
+    return outermost().getFullName();
+  }
+
+  /** The full name of the {@code Read} or {@code WriteRecords} itself. */
+  public String ownName() {
+    return node.getFullName();
+  }
+
+  public boolean isRead() {
+    return node.getTransform() instanceof KafkaIO.Read;
+  }
+
+  public KafkaIO.Read<?, ?> read() {
+    return (KafkaIO.Read<?, ?>) requireNonNull(node.getTransform());
+  }
+
+  public KafkaIO.WriteRecords<?, ?> write() {
+    return (KafkaIO.WriteRecords<?, ?>) requireNonNull(node.getTransform());
+  }
+
+  /** The options of this fate that the user has set. */
+  public List<Fate> fates(Fate.Kind kind) {
+    return fates.stream().filter(fate -> fate.kind() == kind).toList();
+  }
+
+  /** The client settings that differ from KafkaIO's defaults. They can hold secrets. */
+  public Map<String, Object> settings() {
+    Map<String, Object> defaults =
+        isRead() ? KafkaIO.read().getConsumerConfig() : KafkaIO.writeRecords().getProducerConfig();
+    Map<String, Object> settings = new TreeMap<>(config);
+    settings.entrySet().removeIf(e -> Objects.equals(e.getValue(), defaults.get(e.getKey())));
+    return settings;
+  }
+
+  /** Whether the user makes the client, in which case its address may mean anything. */
+  public boolean hasOwnClient() {
+    return fates(Fate.Kind.FALLBACK).stream().anyMatch(fate -> fate.option().endsWith("FactoryFn"));
+  }
+
+  /** Whether the read was expanded to KafkaIO's splittable reader. */
+  public boolean isSplittable() {
+    return parts.stream().anyMatch(n -> n.getTransform() instanceof KafkaIO.ReadSourceDescriptors);
+  }
+
+  /** The collection that the bad-record handler takes, if there is a handler. */
+  public Optional<PCollection<?>> badRecords() {
+    boolean handled =
+        isRead()
+            ? read().getBadRecordErrorHandler() != null
+            : write().getBadRecordRouter() instanceof BadRecordRouter.RecordingBadRecordRouter;
+    return handled
+        ? parts.stream()
+            .<PCollection<?>>map(part -> part.getOutputs().get(BadRecordRouter.BAD_RECORD_TAG))
+            .filter(Objects::nonNull)
+            .findFirst()
+        : Optional.empty();
+  }
+
+  /**
+   * The transform that a native step stands in for. That is the outermost wrapper, which saves
+   * converting each element, unless KafkaIO has put steps beside its client that must still run.
+   */
+  public Node bound() {
+    if (isRead() && (read().isRedistributed() || read().isEnableOpenTelemetryTracing())) {
+      Class<?> reader = isSplittable() ? KafkaIO.ReadSourceDescriptors.class : Read.Unbounded.class;
+      return parts.stream()
+          .filter(n -> reader.isInstance(n.getTransform()))
+          .findFirst()
+          .orElseThrow();
+    }
+    if (!isRead() && write().isEnableOpenTelemetryTracing()) {
+      return parts.stream()
+          .filter(n -> n.getOutputs().containsKey(BadRecordRouter.BAD_RECORD_TAG))
+          .findFirst()
+          .orElseThrow();
+    }
+    return outermost();
+  }
+
+  /** The names of the transforms that only feed KafkaIO's own reader. */
+  public List<String> preparations() {
+    Node bound = bound();
+    return isRead()
+        ? parts.subList(0, Math.max(0, parts.indexOf(bound))).stream()
+            .filter(part -> !inside(bound, part))
+            .map(Node::getFullName)
+            .toList()
+        : List.of();
+  }
+
+  /** What the elements of {@link #bound} are. */
+  public Shape shape() {
+    PTransform<?, ?> transform = requireNonNull(bound().getTransform());
+    if (transform instanceof KafkaIO.TypedWithoutMetadata || transform instanceof KafkaIO.Write) {
+      return Shape.PAIR;
+    }
+    return transform.getClass().getName().equals(VALUES_WRITE) ? Shape.VALUE : Shape.RECORD;
+  }
+
+  private Node outermost() {
+    Node outer = node;
+    while (isWrapper(outer.getEnclosingNode().getTransform())) {
+      outer = outer.getEnclosingNode();
+    }
+    return outer;
+  }
+
+  private static boolean isWrapper(@Nullable PTransform<?, ?> transform) {
+    return transform instanceof KafkaIO.TypedWithoutMetadata
+        || transform instanceof KafkaIO.Write
+        || (transform != null && transform.getClass().getName().equals(VALUES_WRITE));
+  }
+}

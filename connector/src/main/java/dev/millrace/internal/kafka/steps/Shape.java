@@ -1,0 +1,11 @@
+package dev.millrace.internal.kafka.steps;
+
+/** What a read emits or a write takes. */
+public enum Shape {
+  /** A {@code KafkaRecord} or a {@code ProducerRecord}. */
+  RECORD,
+  /** A {@code KV} of key and value. */
+  PAIR,
+  /** The value alone. */
+  VALUE
+}
