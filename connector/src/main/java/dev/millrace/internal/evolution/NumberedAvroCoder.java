@@ -1,0 +1,68 @@
+package dev.millrace.internal.evolution;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.avro.io.DatumReader;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
+import org.apache.beam.sdk.util.VarInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a varint, the number of its schema, and then what {@link AvroCoder} writes. It is an
+ * AvroCoder itself so that it fits the fields of other coders.
+ */
+final class NumberedAvroCoder<T> extends AvroCoder<T> {
+  private static final long serialVersionUID = 1L;
+
+  private final WriterSchemas schemas;
+  private final int number;
+  private transient volatile @Nullable Map<Integer, DatumReader<T>> resolvers;
+
+  NumberedAvroCoder(AvroCoder<T> plain, WriterSchemas schemas) {
+    super(plain.getDatumFactory(), plain.getSchema());
+    this.schemas = schemas;
+    this.number = schemas.numberOf(plain.getSchema());
+  }
+
+  @Override
+  public void encode(T value, OutputStream out) throws IOException {
+    VarInt.encode(number, out);
+    super.encode(value, out);
+  }
+
+  @Override
+  public T decode(InputStream in) throws IOException {
+    int written = VarInt.decodeInt(in);
+    if (written == number) {
+      return super.decode(in);
+    }
+    // A direct decoder does not read ahead, into whatever follows the value.
+    return resolver(written).read(null, DecoderFactory.get().directBinaryDecoder(in, null));
+  }
+
+  private DatumReader<T> resolver(int written) {
+    Map<Integer, DatumReader<T>> known = resolvers;
+    if (known == null) {
+      known = new ConcurrentHashMap<>();
+      resolvers = known;
+    }
+    return known.computeIfAbsent(
+        written, n -> getDatumFactory().apply(schemas.get(n), getSchema()));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof NumberedAvroCoder<?> that
+        && number == that.number
+        && super.equals(that);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * super.hashCode() + number;
+  }
+}

@@ -1,0 +1,97 @@
+package dev.millrace.internal.shape;
+
+import dev.millrace.internal.evolution.AvroSchemas;
+import dev.millrace.internal.evolution.CoderGraph;
+import dev.millrace.internal.evolution.EvolvingCoders;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.avro.Schema;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.coders.SerializableCoder;
+import org.apache.beam.sdk.coders.StructuredCoder;
+import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
+import org.apache.beam.sdk.schemas.SchemaCoder;
+
+/**
+ * A coder as text, such as {@code KvCoder(StringUtf8Coder, Avro)}: class names and the coders
+ * inside. Neither {@code toString} nor serialized bytes are used, since both vary between builds.
+ *
+ * @param evolving the schema of each {@code Avro} in the text that may change, in order
+ */
+record CoderText(String text, List<Schema> evolving) {
+  /** For bytes that are compared, and so can never change. */
+  static CoderText ofKey(Coder<?> coder) {
+    return describe(coder, false, new ArrayList<>());
+  }
+
+  static CoderText ofValue(Coder<?> coder) {
+    return describe(coder, EvolvingCoders.evolves(coder), new ArrayList<>());
+  }
+
+  /** A class's name without the numbers that the compiler gives to anonymous and local ones. */
+  static String name(Class<?> type) {
+    String name = type.getName().replaceFirst("\\$\\$Lambda.*", "\\$").replaceAll("\\$\\d+", "\\$");
+    return name.startsWith("org.apache.beam.") ? name.substring(name.lastIndexOf('.') + 1) : name;
+  }
+
+  private static CoderText describe(Coder<?> coder, boolean evolves, List<Coder<?>> around) {
+    if (coder instanceof AvroCoder<?> avro) {
+      boolean plain = EvolvingCoders.isPlainAvro(avro);
+      Schema schema = avro.getSchema();
+      return plain && evolves
+          ? new CoderText("Avro", List.of(schema))
+          : leaf(
+              plain ? "Avro" : name(coder.getClass()),
+              schema.getFullName() + " " + AvroSchemas.fingerprint(schema));
+    }
+    if (coder instanceof SchemaCoder<?> rows) {
+      return leaf("Row", RowText.of(rows.getSchema()));
+    }
+    if (coder instanceof SerializableCoder<?> serializable) {
+      return leaf("SerializableCoder", name(serializable.getRecordType()));
+    }
+    if (around.stream().anyMatch(outer -> outer == coder)) {
+      return new CoderText("itself", List.of());
+    }
+    around.add(coder);
+    List<CoderText> parts = parts(coder, inner -> describe(inner, evolves, around));
+    around.remove(around.size() - 1);
+    String arguments = parts.stream().map(CoderText::text).collect(Collectors.joining(", "));
+    return new CoderText(
+        name(coder.getClass()) + (parts.isEmpty() ? "" : "(" + arguments + ")"),
+        parts.stream().flatMap(part -> part.evolving().stream()).toList());
+  }
+
+  /**
+   * The coders that it declares, unless those leave out an Avro coder. Then, or if it declares
+   * none, those in its fields, sorted so that the fields' names do not matter.
+   */
+  private static List<CoderText> parts(Coder<?> coder, Function<Coder<?>, CoderText> describe) {
+    List<? extends Coder<?>> declared =
+        coder instanceof StructuredCoder<?> structured
+            ? structured.getComponents()
+            : coder.getCoderArguments();
+    if (declared != null
+        && !declared.isEmpty()
+        && avroIn(declared).containsAll(avroIn(List.of(coder)))) {
+      return declared.stream().map(describe).toList();
+    }
+    return CoderGraph.inside(coder).stream()
+        .map(describe)
+        .sorted(Comparator.comparing(CoderText::text))
+        .toList();
+  }
+
+  private static List<Coder<?>> avroIn(List<? extends Coder<?>> coders) {
+    return coders.stream()
+        .flatMap(coder -> CoderGraph.find(coder, AvroCoder.class::isInstance).stream())
+        .toList();
+  }
+
+  private static CoderText leaf(String name, String detail) {
+    return new CoderText(name + "[" + detail + "]", List.of());
+  }
+}
