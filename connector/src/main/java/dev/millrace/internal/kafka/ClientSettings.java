@@ -70,7 +70,7 @@ public final class ClientSettings {
     }
     ClientSettings result = new ClientSettings(choice.servers(), List.copyOf(settings), places);
     if (connect) {
-      Cluster.reach(choice.servers(), result.admin(), choice.source());
+      Listener.reach(choice.servers(), result.admin(), choice.source());
     }
     return result;
   }

@@ -23,21 +23,21 @@ final class ClusterChoice {
   private final boolean named;
   private final Map<String, Object> connection = new HashMap<>();
   private final Map<String, Place> places = new HashMap<>();
-  private @Nullable Cluster cluster;
+  private @Nullable Listener cluster;
 
   ClusterChoice(@Nullable String option, List<Setting> general, List<KafkaStep> steps) {
     Optional<Setting> setting =
         general.stream().filter(s -> s.name().equals("bootstrap.servers")).findFirst();
     named = option != null || setting.isPresent();
     if (option != null) {
-      servers = Cluster.servers(option);
+      servers = Listener.servers(option);
       source = "--bootstrapServers";
       setting.ifPresent(
           s ->
               UserSettings.requireAgreement(
-                  s, new Setting(s.key(), option, source), !Cluster.overlap(s.text(), servers)));
+                  s, new Setting(s.key(), option, source), !Listener.overlap(s.text(), servers)));
     } else if (setting.isPresent()) {
-      servers = Cluster.servers(setting.get().value());
+      servers = Listener.servers(setting.get().value());
       source = setting.get().source();
     } else {
       KafkaStep first =
@@ -51,7 +51,7 @@ final class ClusterChoice {
       source = "'" + first.name() + "'";
     }
     steps.stream()
-        .filter(step -> Cluster.overlap(serversOf(step), servers))
+        .filter(step -> Listener.overlap(serversOf(step), servers))
         .forEach(
             step ->
                 connection.putAll(ClientSettings.plain(UserSettings.connection(step), "admin.")));
@@ -69,7 +69,7 @@ final class ClusterChoice {
   /** Asks the clusters only if the addresses differ. */
   Place placeOf(KafkaStep step) {
     String address = serversOf(step);
-    if (Cluster.overlap(address, servers)) {
+    if (Listener.overlap(address, servers)) {
       return Place.SAME_LISTENER;
     }
     if (step.hasOwnClient()) {
@@ -88,28 +88,28 @@ final class ClusterChoice {
   /** Credentials go only to the address for which they were given. */
   private Place ask(KafkaStep step, String address) {
     if (connection.containsKey("security.protocol")
-        && Cluster.overlap(address, cluster().brokers())) {
+        && Listener.overlap(address, cluster().brokers())) {
       return Place.SAME_LISTENER;
     }
-    Cluster other =
-        Cluster.reach(
+    Listener other =
+        Listener.reach(
             address,
             ClientSettings.plain(UserSettings.connection(step), "admin."),
             "'" + step.name() + "'");
-    if (Cluster.overlap(other.brokers(), servers)) {
+    if (Listener.overlap(other.brokers(), servers)) {
       return Place.SAME_LISTENER;
     }
     return other.id().equals(cluster().id()) ? Place.SAME_CLUSTER : Place.ELSEWHERE;
   }
 
-  private Cluster cluster() {
+  private Listener cluster() {
     if (cluster == null) {
-      cluster = Cluster.reach(servers, connection, source);
+      cluster = Listener.reach(servers, connection, source);
     }
     return cluster;
   }
 
   private static String serversOf(KafkaStep step) {
-    return Cluster.servers(step.settings().get("bootstrap.servers"));
+    return Listener.servers(step.settings().get("bootstrap.servers"));
   }
 }

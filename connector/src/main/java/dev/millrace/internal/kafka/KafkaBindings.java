@@ -147,7 +147,7 @@ public final class KafkaBindings implements TopicBindings {
   }
 
   private static boolean isInternal(String topic) {
-    return Stream.of("-changelog", "-repartition").anyMatch(topic::endsWith)
+    return Stream.of("-changelog", "-shuffle").anyMatch(topic::endsWith)
         || topic.contains("-millrace-");
   }
 

@@ -26,13 +26,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param brokers the addresses that the listener advertises
  */
-record Cluster(String id, String brokers) {
+record Listener(String id, String brokers) {
   /**
    * Connects, and fails with a message for the user if that does not work.
    *
    * @param source what named the address
    */
-  static Cluster reach(String servers, Map<String, Object> settings, String source) {
+  static Listener reach(String servers, Map<String, Object> settings, String source) {
     Map<String, Object> config = new HashMap<>(settings);
     config.put("bootstrap.servers", servers);
     String where = "Kafka at " + servers + " (from " + source + ")";
@@ -41,7 +41,7 @@ record Cluster(String id, String brokers) {
       DescribeClusterResult cluster = admin.describeCluster();
       String id = Answers.await(cluster.clusterId(), "reach " + where);
       Collection<Node> nodes = Answers.await(cluster.nodes(), "reach " + where);
-      return new Cluster(
+      return new Listener(
           id,
           nodes.stream()
               .map(n -> Utils.formatAddress(n.host(), n.port()))
