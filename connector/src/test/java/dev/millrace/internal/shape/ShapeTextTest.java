@@ -113,7 +113,7 @@ class ShapeTextTest {
     assertThat(
             WindowText.of(CalendarWindows.months(1).withTimeZone(DateTimeZone.forID("Asia/Tokyo"))))
         .isEqualTo(
-            "CalendarWindows$MonthsWindows[dayOfMonth=1, number=1, startDate=1970-01-01T00:00:00.000Z, timeZone=Asia/Tokyo]");
+            "CalendarWindows$MonthsWindows[dayOfMonth=1, number=1, startDate=1970-01-01T00:00:00.000+09:00, timeZone=Asia/Tokyo]");
   }
 
   @Test
