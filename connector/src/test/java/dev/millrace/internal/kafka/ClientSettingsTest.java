@@ -1,0 +1,194 @@
+package dev.millrace.internal.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.MillraceOptions;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+import org.apache.beam.sdk.options.PipelineOptionsFactory;
+import org.apache.beam.sdk.testing.CrashingRunner;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ClientSettingsTest {
+  private static final String SERVERS = "127.0.0.1:1";
+
+  private final MillraceOptions options = PipelineOptionsFactory.as(MillraceOptions.class);
+  private final Pipeline pipeline;
+  @TempDir Path directory;
+
+  ClientSettingsTest() {
+    options.setRunner(CrashingRunner.class);
+    pipeline = Pipeline.create(options);
+  }
+
+  private PCollection<KV<byte[], byte[]>> read(String name, Map<String, Object> config) {
+    return pipeline.apply(
+        name,
+        KafkaIO.readBytes()
+            .withBootstrapServers(SERVERS)
+            .withTopic("in")
+            .withConsumerConfigUpdates(config)
+            .withoutMetadata());
+  }
+
+  private void copy(Map<String, Object> consumer, Map<String, Object> producer) {
+    read("In", consumer)
+        .apply(
+            "Out",
+            KafkaIO.<byte[], byte[]>write()
+                .withBootstrapServers("localhost:1")
+                .withTopic("out")
+                .withKeySerializer(ByteArraySerializer.class)
+                .withValueSerializer(ByteArraySerializer.class)
+                .withProducerConfigUpdates(producer));
+  }
+
+  private void file(String... lines) throws IOException {
+    options.setKafkaPropertiesFile(
+        Files.write(directory.resolve("k.properties"), List.of(lines)).toString());
+  }
+
+  private ClientSettings settings() {
+    return ClientSettings.of(pipeline, options, false);
+  }
+
+  @Test
+  void tuningOverridesDefaultsAndKafkaIosOwnDefaultsAreLeftBehind() {
+    copy(
+        Map.of("max.poll.records", 7, "group.id", "old", "enable.auto.commit", true),
+        Map.of("linger.ms", 3));
+    options.setKafkaSettings(Map.of("batch.size", "9"));
+
+    Map<String, Object> defaults =
+        Map.of("max.poll.records", 1, "producer.linger.ms", 1, "producer.batch.size", 1);
+
+    assertThat(settings().streams(defaults, Map.of("application.id", "app")))
+        .isEqualTo(
+            Map.of(
+                "bootstrap.servers",
+                SERVERS,
+                "application.id",
+                "app",
+                "max.poll.records",
+                1,
+                "main.consumer.max.poll.records",
+                7,
+                "producer.linger.ms",
+                3,
+                "batch.size",
+                "9"));
+  }
+
+  @Test
+  void securityFromStepsAndTheFileReachesEveryClientAndIsNeverShown() throws IOException {
+    file("ssl.truststore.password=swordfish", "client.id=mine", "admin.request.timeout.ms=5");
+    copy(Map.of("security.protocol", "SASL_SSL"), Map.of("sasl.jaas.config", "swordfish2"));
+
+    ClientSettings settings = settings();
+
+    assertThat(
+            List.of(
+                settings.admin(),
+                settings.consumer(),
+                settings.producer(),
+                settings.streams(Map.of(), Map.of())))
+        .allSatisfy(
+            config ->
+                assertThat(config)
+                    .containsEntry("security.protocol", "SASL_SSL")
+                    .containsEntry("sasl.jaas.config", "swordfish2")
+                    .containsEntry("ssl.truststore.password", "swordfish"));
+    assertThat(settings.admin()).containsEntry("request.timeout.ms", "5");
+    assertThat(settings.consumer()).doesNotContainKeys("request.timeout.ms", "client.id");
+    assertThat(settings + " " + options).doesNotContain("swordfish");
+  }
+
+  @Test
+  void twoValuesThatConflictAreRefusedWithBothSources() {
+    read("One", Map.of("fetch.min.bytes", 1));
+    options.setKafkaSettings(Map.of("consumer.fetch.min.bytes", "2"));
+
+    assertThatThrownBy(this::settings)
+        .hasMessageContainingAll(
+            "fetch.min.bytes=1", "'One'", "fetch.min.bytes=2", "--kafkaSettings");
+  }
+
+  @Test
+  void secretsThatConflictAreNotShown() {
+    copy(Map.of("sasl.jaas.config", "swordfish1"), Map.of("sasl.jaas.config", "swordfish2"));
+
+    assertThatThrownBy(this::settings)
+        .hasMessageContainingAll("sasl.jaas.config", "'In'", "'Out'")
+        .hasMessageNotContaining("swordfish");
+  }
+
+  @Test
+  void equalValuesOfDifferentTypesAndTheSettingsOfDeserializersDoNotConflict() {
+    read(
+        "One",
+        Map.of("fetch.min.bytes", 2, "schema.registry.url", "a", "auto.offset.reset", "earliest"));
+    read("Two", Map.of("fetch.min.bytes", "2", "schema.registry.url", "b"));
+
+    assertThat(settings().streams(Map.of(), Map.of()))
+        .containsOnlyKeys("bootstrap.servers", "main.consumer.fetch.min.bytes");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "producer.acks,1",
+    "enable.idempotence,false",
+    "retries,0",
+    "consumer.isolation.level,read_uncommitted",
+    "group.protocol,streams",
+    "main.consumer.auto.offset.reset,latest",
+    "topic.retention.ms,1000",
+    "processing.guarantee,at_least_once"
+  })
+  void aSettingThatBreaksAGuaranteeIsRefused(String key, String value) {
+    options.setBootstrapServers(SERVERS);
+    options.setKafkaSettings(Map.of(key, value));
+
+    assertThatThrownBy(
+            () -> settings().streams(Map.of(), Map.of("processing.guarantee", "exactly_once_v2")))
+        .hasMessageContainingAll(key, "is refused");
+  }
+
+  @Test
+  void aWriteCannotWeakenTheSharedProducer() {
+    copy(Map.of(), Map.of("acks", "1"));
+
+    assertThatThrownBy(this::settings).hasMessageContainingAll("acks=1", "'Out'", "is refused");
+  }
+
+  @Test
+  void aSecretOnTheCommandLineIsRefusedUnseen() {
+    options.setKafkaSettings(Map.of("ssl.key.password", "swordfish"));
+
+    assertThatThrownBy(this::settings)
+        .hasMessageContaining("--kafkaPropertiesFile")
+        .hasMessageNotContaining("swordfish");
+  }
+
+  @Test
+  void theClusterMustBeNamedSomewhere() throws IOException {
+    assertThatThrownBy(this::settings).hasMessageContaining("--bootstrapServers is required");
+
+    file("bootstrap.servers=" + SERVERS);
+    assertThat(settings().bootstrapServers()).isEqualTo(SERVERS);
+
+    options.setBootstrapServers("127.0.0.1:2");
+    assertThatThrownBy(this::settings).hasMessageContaining("conflicts");
+  }
+}
