@@ -1,7 +1,6 @@
 package dev.millrace.internal.cluster;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,6 +15,7 @@ import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -27,7 +27,6 @@ import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.ApiException;
-import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
@@ -45,49 +44,14 @@ public final class Cluster implements AutoCloseable {
 
   private final Admin admin;
   private final String address;
-  private final Collection<Node> nodes;
 
-  private Cluster(Admin admin, String address) {
-    this.admin = admin;
-    this.address = address;
-    this.nodes = await(admin.describeCluster().nodes());
-  }
-
-  /**
-   * Connects, and makes sure that a broker answers.
-   *
-   * @throws IllegalStateException if none does, or it turns the client away
-   */
-  public static Cluster connect(Map<String, Object> adminSettings) {
+  public Cluster(Map<String, Object> adminSettings) {
     Map<String, Object> settings = new HashMap<>(adminSettings);
     settings.put(AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, (int) PATIENCE.toMillis());
     settings.put(AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG, (int) PATIENCE.toMillis());
     settings.putIfAbsent(AdminClientConfig.RETRY_BACKOFF_MS_CONFIG, RETRY_MILLIS);
-    String address = String.valueOf(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
-    Admin admin = null;
-    try {
-      admin = Admin.create(settings);
-      return new Cluster(admin, address);
-    } catch (KafkaException e) {
-      if (admin != null) {
-        admin.close(Duration.ZERO);
-      }
-      throw new IllegalStateException(whyNotConnected(address, e), e);
-    }
-  }
-
-  private static String whyNotConnected(String address, KafkaException failure) {
-    if (failure instanceof TimeoutException) {
-      return ("No Kafka broker answered at %s within %d s. Check --bootstrapServers, that the"
-              + " broker runs, and that the security settings are those of its listener.")
-          .formatted(address, PATIENCE.toSeconds());
-    }
-    if (failure instanceof AuthenticationException) {
-      return "Kafka at %s refused the connection: %s. Check the credentials and certificates."
-          .formatted(address, failure.getMessage());
-    }
-    return "Cannot connect to Kafka at %s: %s"
-        .formatted(address, requireNonNullElse(failure.getCause(), failure).getMessage());
+    this.address = String.valueOf(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
+    this.admin = Admin.create(settings);
   }
 
   public Admin admin() {
@@ -98,16 +62,19 @@ public final class Cluster implements AutoCloseable {
     return address;
   }
 
-  /** How many brokers there were at the connection. */
-  public int brokers() {
-    return nodes.size();
+  public Collection<Node> brokers() {
+    return await(admin.describeCluster().nodes());
   }
 
   /** Describes those of the topics that exist. */
   public Map<String, TopicDescription> describe(Collection<String> topics) {
+    return describe(topics, PATIENCE);
+  }
+
+  public Map<String, TopicDescription> describe(Collection<String> topics, Duration patience) {
     Map<String, TopicDescription> found = new TreeMap<>();
     admin
-        .describeTopics(topics)
+        .describeTopics(topics, new DescribeTopicsOptions().timeoutMs((int) patience.toMillis()))
         .topicNameValues()
         .forEach(
             (topic, answer) ->
@@ -195,7 +162,7 @@ public final class Cluster implements AutoCloseable {
   /** One broker's settings, or none if this client may not see them. */
   public Map<String, String> brokerSettings() {
     ConfigResource broker =
-        new ConfigResource(ConfigResource.Type.BROKER, nodes.iterator().next().idString());
+        new ConfigResource(ConfigResource.Type.BROKER, brokers().iterator().next().idString());
     Map<String, String> settings = new HashMap<>();
     awaitUnless(ApiException.class, admin.describeConfigs(List.of(broker)).all())
         .map(all -> all.get(broker))

@@ -76,15 +76,6 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
     settings.put(TopicConfig.SEGMENT_MS_CONFIG, String.valueOf(SEGMENT_AGE.toMillis()));
     settings.put(TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG, "CreateTime");
     settings.putAll(overrides);
-    needed.forEach(
-        (setting, value) -> {
-          if (!overrides.getOrDefault(setting, value).equals(value)
-              && !setting.equals(TopicConfig.SEGMENT_BYTES_CONFIG)) {
-            throw new IllegalArgumentException(
-                "The setting topic.%s could lose data: %s needs it to be %s. Leave it out."
-                    .formatted(setting, name, value));
-          }
-        });
     settings.putAll(needed);
     return new NewTopic(name, Optional.of(partitions), replication).configs(settings);
   }

@@ -1,10 +1,10 @@
 package dev.millrace.internal.control;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.bytes.Formats;
+import dev.millrace.internal.kafka.ReadRanges;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Shuffle;
@@ -31,9 +31,8 @@ public record Manifest(
     int revision,
     UUID incarnation,
     int shufflePartitions,
-    boolean stopAtEnd,
     Map<String, Integer> inputPartitions,
-    JsonNode reads,
+    ReadRanges reads,
     List<StageEntry> stages,
     List<String> topics) {
   private static final byte VERSION = 1;
@@ -57,17 +56,28 @@ public record Manifest(
     }
   }
 
-  public static Manifest of(
-      int revision, Plan plan, Layout layout, boolean stopAtEnd, JsonNode reads) {
+  public static Manifest of(int revision, Plan plan, Layout layout, ReadRanges reads) {
     return new Manifest(
         revision,
         layout.incarnation(),
         layout.shufflePartitions(),
-        stopAtEnd,
         new TreeMap<>(layout.inputPartitions()),
         reads,
         StageEntry.of(plan),
         layout.internalTopics(plan).stream().map(Layout.Topic::name).toList());
+  }
+
+  /** Whether the two differ in nothing but their revision. */
+  public boolean saysTheSameAs(Manifest other) {
+    return other.equals(
+        new Manifest(
+            other.revision,
+            incarnation,
+            shufflePartitions,
+            inputPartitions,
+            reads,
+            stages,
+            topics));
   }
 
   public Layout layout(String applicationId) {

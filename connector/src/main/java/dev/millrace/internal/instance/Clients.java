@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
   private final Map<String, Integer> inputPartitions;
   private final Set<WatchedProducer> producers = ConcurrentHashMap.newKeySet();
+  private final Set<GuardedConsumer> consumers = ConcurrentHashMap.newKeySet();
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
 
   Clients(Map<String, Integer> inputPartitions) {
@@ -38,9 +39,13 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
         .orElse(Duration.ZERO);
   }
 
-  /** Frees threads that wait for a broker, which a transactional producer does without limit. */
+  /**
+   * Frees threads that wait without limit: for a broker, as a transactional producer does, or in
+   * user code.
+   */
   void abandon() {
     producers.forEach(producer -> producer.close(Duration.ZERO));
+    consumers.forEach(GuardedConsumer::interruptUser);
   }
 
   @Override
@@ -67,7 +72,9 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
 
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-    return new GuardedConsumer(settings, inputPartitions);
+    GuardedConsumer consumer = new GuardedConsumer(settings, inputPartitions);
+    consumers.add(consumer);
+    return consumer;
   }
 
   @Override

@@ -8,11 +8,13 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
 
 /** A stream thread's consumer, which hands over no partition that the manifest does not know. */
 final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   private final Map<String, Integer> inputPartitions;
   private final boolean staticMember;
+  private volatile @Nullable Thread user;
 
   GuardedConsumer(Map<String, Object> settings, Map<String, Integer> inputPartitions) {
     super(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
@@ -20,9 +22,18 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
     this.staticMember = settings.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG) != null;
   }
 
+  /** Interrupts the stream thread that uses it, whatever that is waiting for. */
+  void interruptUser() {
+    Thread thread = user;
+    if (thread != null) {
+      thread.interrupt();
+    }
+  }
+
   /** Tasks are assigned inside a poll and start after it, so a refused one has not run. */
   @Override
   public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+    user = Thread.currentThread();
     ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
     for (TopicPartition partition : assignment()) {
       if (partition.partition()

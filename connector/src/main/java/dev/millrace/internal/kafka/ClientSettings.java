@@ -39,8 +39,17 @@ public final class ClientSettings {
     return of(pipeline, options, true);
   }
 
+  /** As {@link #of(Pipeline, MillraceOptions)}, for a command that has no pipeline. */
+  public static ClientSettings of(MillraceOptions options) {
+    return of(List.of(), options, true);
+  }
+
   static ClientSettings of(Pipeline pipeline, MillraceOptions options, boolean connect) {
-    List<KafkaStep> steps = KafkaStep.allOf(pipeline);
+    return of(KafkaStep.allOf(pipeline), options, connect);
+  }
+
+  private static ClientSettings of(
+      List<KafkaStep> steps, MillraceOptions options, boolean connect) {
     List<Setting> settings = new ArrayList<>(UserSettings.of(options));
     ClusterChoice choice = new ClusterChoice(options.getBootstrapServers(), settings, steps);
     settings.removeIf(setting -> setting.name().equals("bootstrap.servers"));

@@ -33,8 +33,9 @@ record LocalState(Path directory) {
     return new LocalState(Path.of(String.valueOf(base), applicationId));
   }
 
-  boolean exists() {
-    return Files.isDirectory(directory);
+  /** Whether Millrace has used it. Another Kafka Streams application could have the same id. */
+  boolean isOurs() {
+    return Files.exists(directory.resolve(INCARNATION_FILE));
   }
 
   /** Makes the directory this incarnation's. */
@@ -57,9 +58,6 @@ record LocalState(Path directory) {
 
   /** Deletes the directory, unless an instance is using it. */
   void delete() {
-    if (!exists()) {
-      return;
-    }
     try {
       try (FileChannel channel =
               FileChannel.open(

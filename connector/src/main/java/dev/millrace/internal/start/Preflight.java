@@ -13,9 +13,11 @@ import java.util.regex.Pattern;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.streams.StreamsConfig;
 import org.jspecify.annotations.Nullable;
 
 /** The checks that refuse a start before any topic exists. */
@@ -59,6 +61,15 @@ public final class Preflight {
     if (value != null && value.longValue() < least) {
       throw new IllegalArgumentException(
           "--%s must be at least %d, not %s.".formatted(option, least, value));
+    }
+  }
+
+  /** Lets Kafka Streams find fault with its settings now, and not once the topics are there. */
+  static void settings(Map<String, Object> streamsSettings) {
+    try {
+      StreamsConfig.configDef().parse(streamsSettings);
+    } catch (ConfigException e) {
+      throw new IllegalArgumentException("A Kafka setting is wrong. " + e.getMessage(), e);
     }
   }
 
@@ -137,13 +148,13 @@ public final class Preflight {
     needs.forEach(
         (topic, setting) -> {
           int replicas = Integer.parseInt(settings.getOrDefault(setting, "1"));
-          if (replicas > cluster.brokers() && neverCreated(cluster, topic)) {
+          if (replicas > 1 && replicas > cluster.brokers().size() && neverCreated(cluster, topic)) {
             throw new IllegalStateException(
                 ("The cluster at %s has %d broker(s), too few for its %s=%d, so it cannot run"
                         + " transactions. On a single broker, set"
                         + " offsets.topic.replication.factor, transaction.state.log.min.isr and"
                         + " transaction.state.log.replication.factor to 1.")
-                    .formatted(cluster.address(), cluster.brokers(), setting, replicas));
+                    .formatted(cluster.address(), cluster.brokers().size(), setting, replicas));
           }
         });
   }
