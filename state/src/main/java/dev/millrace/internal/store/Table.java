@@ -27,7 +27,8 @@ public enum Table {
   PANE(16),
   RETIRED_PANE(17),
   /** How far a task has come: watermarks and offsets. These rows outlive all windows. */
-  MARK(18);
+  MARK(18),
+  WAITING(19);
 
   public static final int VERSION = 1;
 

@@ -184,6 +184,10 @@ final class GraphReader extends PipelineVisitor.Defaults {
   private List<Step> view(PCollectionView<?> view, ViewFinder.Found found) {
     ViewSpec.Access access = ViewFinder.access(view, found);
     Flow input = flow(found.input());
+    if (input.windowing().needsMerge()) {
+      throw refusal(
+          found.name(), "the windows of a side input may not merge", "Assign other windows first");
+    }
     String id = Names.id(found.name());
     Shuffle shuffle =
         access == ViewSpec.Access.MAP

@@ -1,7 +1,12 @@
 package dev.millrace.internal.plan;
 
 import dev.millrace.internal.io.TopicBindings;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.beam.sdk.Pipeline;
 
 /** A pipeline, cut into stages. */
@@ -33,6 +38,23 @@ public record Plan(List<Stage> stages) {
                 stage.steps(Step.Send.class).stream()
                     .anyMatch(send -> send.shuffle().id().equals(shuffle.id())))
         .toList();
+  }
+
+  /** The topics and other sources that feed a stage, through any number of shuffles. */
+  public Set<String> sourcesOf(String stageId) {
+    Set<String> sources = new TreeSet<>();
+    Set<String> seen = new HashSet<>();
+    Deque<Stage> open = new ArrayDeque<>();
+    stages.stream().filter(stage -> stage.id().equals(stageId)).forEach(open::add);
+    for (Stage stage; (stage = open.poll()) != null; ) {
+      if (seen.add(stage.id())) {
+        stage.topics().forEach(topic -> sources.add("topic " + topic));
+        stage.steps(Step.Splittable.class).forEach(step -> sources.add("'" + step.name() + "'"));
+        stage.steps(Step.Script.class).forEach(step -> sources.add("'" + step.name() + "'"));
+        stage.shuffle().map(this::senders).ifPresent(open::addAll);
+      }
+    }
+    return sources;
   }
 
   /** One paragraph for each stage, with a line for each step. */

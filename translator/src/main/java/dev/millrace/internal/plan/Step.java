@@ -6,6 +6,8 @@ import java.util.List;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.testing.TestStream;
 import org.apache.beam.sdk.transforms.Combine.CombineFn;
+import org.apache.beam.sdk.transforms.reflect.DoFnSignatures;
+import org.apache.beam.sdk.values.PCollection;
 
 /** One thing that a stage does. At run time each becomes an operator. */
 public sealed interface Step {
@@ -135,7 +137,13 @@ public sealed interface Step {
 
   /** Works through the restrictions of a splittable DoFn, which arrive beside their elements. */
   record Splittable(String name, Shuffle shuffle, FnSpec fn, Coder<?> estimatorStateCoder)
-      implements Receiving, Calling {}
+      implements Receiving, Calling {
+    /** Whether the work for each element is finite. */
+    public boolean isBounded() {
+      return DoFnSignatures.signatureForDoFn(fn.fn()).isBoundedPerElement()
+          == PCollection.IsBounded.BOUNDED;
+    }
+  }
 
   /** Passes on what a shuffle brings. */
   record Relay(String name, Shuffle shuffle, Flow output) implements Receiving, Producing {}

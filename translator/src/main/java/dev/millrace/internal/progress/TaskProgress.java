@@ -70,6 +70,22 @@ public record TaskProgress(
     STEP
   }
 
+  /** Whether the two differ in nothing but their time. */
+  public boolean saysTheSameAs(TaskProgress other) {
+    return other.equals(
+        new TaskProgress(
+            stage,
+            partition,
+            done,
+            elements,
+            backlog,
+            dropped,
+            inputWatermark,
+            outputWatermark,
+            heldBy,
+            other.writtenAt));
+  }
+
   public byte[] key() {
     return (KEY_PREFIX + stage + "/" + partition).getBytes(UTF_8);
   }

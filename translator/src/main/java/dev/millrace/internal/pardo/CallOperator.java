@@ -1,0 +1,78 @@
+package dev.millrace.internal.pardo;
+
+import dev.millrace.internal.plan.Flow;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.progress.TaskProgress.Hold;
+import dev.millrace.internal.shuffle.Coding;
+import dev.millrace.internal.task.Operator;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.view.SideInputs;
+import org.apache.beam.sdk.values.WindowedValue;
+
+/** A ParDo with no state. */
+public final class CallOperator extends Operator {
+  private final SideInputs sideInputs;
+  private final FnInstance fn;
+
+  public CallOperator(TaskContext task, Step.Call step, TaggedOutputs outputs) {
+    super(task, step.name());
+    Flow input = step.input();
+    Coding coding = Coding.whole(input.coder(), input.windowing(), task.application().coders());
+    sideInputs = new SideInputs(task, step, coding, this::process);
+    fn = new FnInstance(task, step.fn(), sideInputs, outputs, null);
+  }
+
+  @Override
+  protected void receive(WindowedValue<Object> element) {
+    if (sideInputs.admits(element)) {
+      process(element);
+    }
+  }
+
+  private void process(WindowedValue<Object> element) {
+    fn.ensureBundle();
+    fn.runner().processElement(element);
+  }
+
+  @Override
+  public boolean catchUp() {
+    return sideInputs.release();
+  }
+
+  @Override
+  public long dueIn() {
+    return sideInputs.dueIn();
+  }
+
+  @Override
+  public long bundleDueIn() {
+    return sideInputs.bundleDueIn();
+  }
+
+  @Override
+  protected void flush() {
+    fn.finishBundle();
+    sideInputs.flush();
+  }
+
+  @Override
+  protected long hold() {
+    return sideInputs.hold();
+  }
+
+  @Override
+  protected void announce() {
+    sideInputs.announce(outputWatermark());
+  }
+
+  @Override
+  public Hold heldBy() {
+    return sideInputs.heldBy().orElse(Hold.step(name()));
+  }
+
+  @Override
+  public void close() {
+    sideInputs.close();
+    fn.tearDown();
+  }
+}

@@ -1,0 +1,106 @@
+package dev.millrace.internal.pardo;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.plan.FnSpec;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Untyped;
+import dev.millrace.internal.window.KeyedTimers;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.beam.runners.core.DoFnRunner;
+import org.apache.beam.runners.core.DoFnRunners;
+import org.apache.beam.runners.core.SideInputReader;
+import org.apache.beam.runners.core.StateInternals;
+import org.apache.beam.runners.core.StepContext;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.reflect.DoFnInvoker;
+import org.apache.beam.sdk.transforms.reflect.DoFnInvokers;
+import org.apache.beam.sdk.util.SerializableUtils;
+import org.apache.beam.sdk.util.WindowedValueMultiReceiver;
+import org.apache.beam.sdk.values.TupleTag;
+import org.jspecify.annotations.Nullable;
+
+/** One task's own copy of a DoFn, and its life cycle. A bundle starts with its first call. */
+final class FnInstance {
+  private final DoFn<Object, Object> fn;
+  private final DoFnInvoker<Object, Object> invoker;
+  private final DoFnRunner<Object, Object> runner;
+  private boolean inBundle;
+
+  /** Sets the DoFn up. If that fails, it is torn down. */
+  FnInstance(
+      TaskContext task,
+      FnSpec spec,
+      SideInputReader sideInputs,
+      WindowedValueMultiReceiver outputs,
+      @Nullable KeyedTimers keyed) {
+    fn = Untyped.cast(SerializableUtils.clone(spec.fn()));
+    invoker = DoFnInvokers.tryInvokeSetupFor(fn, task.application().options());
+    Map<TupleTag<?>, Coder<?>> coders = new HashMap<>();
+    spec.outputs().forEach((tag, flow) -> coders.put(tag, flow.coder()));
+    runner =
+        DoFnRunners.<Object, Object>simpleRunner(
+            task.application().options(),
+            fn,
+            sideInputs,
+            outputs,
+            Untyped.cast(spec.mainTag()),
+            coders.keySet().stream().filter(tag -> !tag.equals(spec.mainTag())).toList(),
+            new Context(task, keyed),
+            Untyped.cast(spec.input().coder()),
+            coders,
+            spec.input().windowing(),
+            spec.schema(),
+            spec.viewsByParameter());
+  }
+
+  DoFn<Object, Object> fn() {
+    return fn;
+  }
+
+  DoFnInvoker<Object, Object> invoker() {
+    return invoker;
+  }
+
+  DoFnRunner<Object, Object> runner() {
+    return runner;
+  }
+
+  void ensureBundle() {
+    if (!inBundle) {
+      inBundle = true;
+      runner.startBundle();
+    }
+  }
+
+  void finishBundle() {
+    if (inBundle) {
+      inBundle = false;
+      runner.finishBundle();
+    }
+  }
+
+  void tearDown() {
+    invoker.invokeTeardown();
+  }
+
+  /** Gives a DoFn that uses no state what Beam asks for all the same. */
+  record Context(TaskContext task, @Nullable KeyedTimers keyed) implements StepContext {
+    @Override
+    public StateInternals stateInternals() {
+      return timerInternals().state();
+    }
+
+    @Override
+    public KeyedTimers timerInternals() {
+      return requireNonNull(keyed, "This step has no state.");
+    }
+
+    @Override
+    public DoFn.BundleFinalizer bundleFinalizer() {
+      return task.finalizer();
+    }
+  }
+}

@@ -1,0 +1,185 @@
+package dev.millrace.internal.pardo;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.plan.FnSpec;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.shuffle.RunReader;
+import dev.millrace.internal.splittable.RestrictionArguments;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Untyped;
+import org.apache.beam.runners.core.OutputAndTimeBoundedSplittableProcessElementInvoker;
+import org.apache.beam.runners.core.SplittableProcessElementInvoker;
+import org.apache.beam.sdk.io.BoundedSource;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.values.CausedByDrain;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.TupleTag;
+import org.apache.beam.sdk.values.WindowedValue;
+import org.apache.beam.sdk.values.WindowedValues;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** Works through the restrictions of a splittable DoFn, a short while on each. */
+public final class SplittableOperator extends FnHead {
+  private static final int OUTPUTS_PER_CALL = 100_000;
+  private static final Duration TIME_PER_CALL = Duration.millis(200);
+
+  /** A restriction that had nothing to give is not asked again sooner. */
+  private static final long IDLE_MILLIS = 50;
+
+  private final FnSpec spec;
+  private final FnInstance fn;
+  private final TaggedOutputs outputs;
+  private final Restrictions restrictions;
+  private final SplittableProcessElementInvoker<Object, Object, Object, Object, Object> slicer;
+  private final boolean bounded;
+
+  public SplittableOperator(TaskContext task, Step.Splittable step, TaggedOutputs outputs) {
+    super(task, step, step.shuffle().valueCoder());
+    this.spec = step.fn();
+    this.outputs = outputs;
+    restrictions = new Restrictions(task, coding, Untyped.cast(step.estimatorStateCoder()));
+    fn = new FnInstance(task, spec, sideInputs, outputs, null);
+    bounded = step.isBounded();
+    slicer =
+        new OutputAndTimeBoundedSplittableProcessElementInvoker<>(
+            fn.fn(),
+            task.application().options(),
+            outputs,
+            Untyped.<TupleTag<Object>>cast(spec.mainTag()),
+            sideInputs,
+            task.application().scheduler(),
+            OUTPUTS_PER_CALL,
+            TIME_PER_CALL,
+            task::finalizer);
+  }
+
+  @Override
+  FnInstance fn() {
+    return fn;
+  }
+
+  @Override
+  protected void take(RunReader entry) {
+    WindowedValue<Object> element = entry.element();
+    if (sideInputs.admits(element)) {
+      process(element);
+    }
+  }
+
+  @Override
+  void process(WindowedValue<Object> element) {
+    WindowedValue<KV<Object, Object>> pair = Untyped.cast(element);
+    Object state = fn.invoker().invokeGetInitialWatermarkEstimatorState(arguments(pair));
+    long hold = element.getTimestamp().getMillis();
+    restrictions.add(new Restrictions.Work(System.currentTimeMillis(), hold, false, state, pair));
+  }
+
+  private RestrictionArguments<Object, Object> arguments(WindowedValue<KV<Object, Object>> pair) {
+    BoundedWindow window = pair.getWindows().iterator().next();
+    RestrictionArguments<Object, Object> arguments =
+        new RestrictionArguments<>(
+            fn.invoker(),
+            task.application().options(),
+            pair.withValue(pair.getValue().getKey()),
+            name ->
+                sideInputs.inMainWindow(requireNonNull(spec.viewsByParameter().get(name)), window));
+    arguments.setRestriction(pair.getValue().getValue());
+    return arguments;
+  }
+
+  @Override
+  public boolean catchUp() {
+    return sideInputs.release();
+  }
+
+  @Override
+  public void work() {
+    for (boolean hasTime = true; hasTime && workDueIn() <= 0; hasTime = task.hasTime()) {
+      Restrictions.Work work = restrictions.takeFirst();
+      if (task.isDraining() && !work.truncated()) {
+        truncate(work);
+      } else {
+        run(work);
+      }
+    }
+  }
+
+  private void truncate(Restrictions.Work work) {
+    RestrictionTracker.TruncateResult<Object> kept =
+        fn.invoker().invokeTruncateRestriction(arguments(work.element()));
+    if (kept != null) {
+      WindowedValue<KV<Object, Object>> pair =
+          WindowedValues.builder(withRestriction(work, kept.getTruncatedRestriction()))
+              .setCausedByDrain(CausedByDrain.CAUSED_BY_DRAIN)
+              .build();
+      long now = System.currentTimeMillis();
+      restrictions.add(new Restrictions.Work(now, work.hold(), true, work.estimatorState(), pair));
+    }
+  }
+
+  private static WindowedValue<KV<Object, Object>> withRestriction(
+      Restrictions.Work work, @Nullable Object restriction) {
+    return work.element().withValue(KV.of(work.element().getValue().getKey(), restriction));
+  }
+
+  private void run(Restrictions.Work work) {
+    fn.ensureBundle();
+    task.nextUnit();
+    RestrictionArguments<Object, Object> arguments = arguments(work.element());
+    arguments.setEstimatorState(work.estimatorState());
+    RestrictionTracker<Object, Object> tracker = fn.invoker().invokeNewTracker(arguments);
+    long outputsBefore = outputs.count();
+    SplittableProcessElementInvoker<Object, Object, Object, Object, Object>.Result result =
+        slicer.invokeProcessElement(
+            fn.invoker(),
+            work.element().withValue(work.element().getValue().getKey()),
+            arguments.restriction() instanceof BoundedSource ? new SourceTracker(tracker) : tracker,
+            fn.invoker().invokeNewWatermarkEstimator(arguments),
+            spec.viewsByParameter());
+    Object rest = result.getResidualRestriction();
+    if (rest == null) {
+      return;
+    }
+    DoFn.ProcessContinuation asked = result.getContinuation();
+    boolean idle = asked.shouldResume() && outputs.count() == outputsBefore;
+    long delay = Math.max(asked.resumeDelay().getMillis(), idle ? IDLE_MILLIS : 0);
+    Instant watermark = result.getFutureOutputWatermark();
+    restrictions.add(
+        new Restrictions.Work(
+            // Bounded work that was merely cut short goes on first, so few files are open at once.
+            bounded && !asked.shouldResume() ? work.due() - 1 : System.currentTimeMillis() + delay,
+            watermark == null ? work.hold() : Math.max(work.hold(), watermark.getMillis()),
+            work.truncated(),
+            result.getFutureWatermarkEstimatorState(),
+            withRestriction(work, rest)));
+  }
+
+  private long workDueIn() {
+    long due = restrictions.firstDue();
+    if (due == Long.MAX_VALUE) {
+      return NEVER;
+    }
+    boolean mustTruncate = task.isDraining() && !restrictions.isFirstTruncated();
+    return mustTruncate ? 0 : due - System.currentTimeMillis();
+  }
+
+  @Override
+  public long dueIn() {
+    return Math.min(sideInputs.dueIn(), workDueIn());
+  }
+
+  @Override
+  protected long hold() {
+    return Math.min(upstreamWatermark(), Math.min(sideInputs.hold(), restrictions.hold()));
+  }
+
+  @Override
+  protected void announce() {
+    sideInputs.announce(Math.min(outputWatermark(), restrictions.firstWindowEnd()));
+  }
+}

@@ -1,0 +1,145 @@
+package dev.millrace.internal.pardo;
+
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.shuffle.RunReader;
+import dev.millrace.internal.shuffle.RunWriter;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Untyped;
+import dev.millrace.internal.task.Watermarks;
+import dev.millrace.internal.window.KeyedTimers;
+import org.apache.beam.runners.core.LateDataUtils;
+import org.apache.beam.runners.core.StateNamespaces;
+import org.apache.beam.runners.core.StatefulDoFnRunner;
+import org.apache.beam.runners.core.TimerInternals;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.transforms.reflect.DoFnSignatures;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.WindowedValue;
+import org.apache.beam.sdk.values.WindowingStrategy;
+import org.jspecify.annotations.Nullable;
+
+/** A ParDo with state or timers. Elements that wait for a view hold the timers back as well. */
+public final class StatefulOperator extends FnHead {
+  private static final byte[] NO_KEY = {};
+
+  private final KeyedTimers keyed;
+  private final FnInstance fn;
+  private final WindowCleanup cleanup;
+  private final StatefulDoFnRunner<Object, Object, BoundedWindow> runner;
+  private final WindowingStrategy<?, ?> windowing;
+  private boolean discarded;
+
+  public StatefulOperator(TaskContext task, Step.Stateful step, TaggedOutputs outputs) {
+    super(task, step, step.fn().input().coder());
+    windowing = step.shuffle().windowing();
+    keyed = new KeyedTimers(task, coding.key(), coding.window(), true, this::fire);
+    fn = new FnInstance(task, step.fn(), sideInputs, outputs, keyed);
+    cleanup = new WindowCleanup(fn.fn(), windowing, keyed);
+    runner =
+        new StatefulDoFnRunner<>(
+            fn.runner(),
+            Untyped.cast(step.fn().input().coder()),
+            new FnInstance.Context(task, keyed),
+            windowing,
+            cleanup,
+            this::clear,
+            DoFnSignatures.signatureForDoFn(fn.fn()).processElement().requiresTimeSortedInput());
+  }
+
+  @Override
+  FnInstance fn() {
+    return fn;
+  }
+
+  @Override
+  protected void take(RunReader entry) {
+    WindowedValue<Object> element = entry.element();
+    if (sideInputs.admits(element)) {
+      process(element, entry.keyBytes());
+    }
+  }
+
+  @Override
+  void process(WindowedValue<Object> element) {
+    Coder<Object> keyCoder = coding.key();
+    process(element, keyCoder == null ? NO_KEY : ByteWriter.encode(keyCoder, keyOf(element)));
+  }
+
+  private @Nullable Object keyOf(WindowedValue<Object> element) {
+    return element.getValue() instanceof KV<?, ?> pair ? pair.getKey() : null;
+  }
+
+  private void process(WindowedValue<Object> element, byte[] key) {
+    BoundedWindow window = RunWriter.onlyWindow(element);
+    if (window == null) {
+      element.explodeWindows().forEach(inOneWindow -> process(inOneWindow, key));
+    } else if (LateDataUtils.garbageCollectionTime(window, windowing).getMillis()
+        < keyed.inputWatermark()) {
+      task.dropLate();
+    } else {
+      keyed.setKey(keyOf(element), key);
+      fn.ensureBundle();
+      (cleanup.isNeeded() ? runner : fn.runner()).processElement(element);
+    }
+  }
+
+  private void fire(TimerInternals.TimerData timer) {
+    fn.ensureBundle();
+    runner.onTimer(
+        timer.getTimerId(),
+        timer.getTimerFamilyId(),
+        keyed.state().getKey(),
+        ((StateNamespaces.WindowNamespace<?>) timer.getNamespace()).getWindow(),
+        timer.getTimestamp(),
+        timer.getOutputTimestamp(),
+        timer.getDomain(),
+        timer.causedByDrain());
+  }
+
+  private void clear(BoundedWindow window) {
+    cleanup.clear(window, runner.getSystemStateTags());
+  }
+
+  private long watermark() {
+    return Math.min(upstreamWatermark(), sideInputs.hold());
+  }
+
+  @Override
+  public boolean catchUp() {
+    if (!sideInputs.release() || !keyed.advance(watermark())) {
+      return false;
+    }
+    if (keyed.inputWatermark() >= Watermarks.END && !discarded) {
+      keyed.state().discardAll();
+      discarded = true;
+    }
+    return true;
+  }
+
+  @Override
+  protected void endEntries() {
+    work();
+  }
+
+  @Override
+  public void work() {
+    keyed.fireByClock();
+  }
+
+  @Override
+  public long dueIn() {
+    return Math.min(sideInputs.dueIn(), keyed.dueIn(watermark()));
+  }
+
+  @Override
+  protected long hold() {
+    return keyed.hold();
+  }
+
+  @Override
+  protected void announce() {
+    sideInputs.announce(outputWatermark());
+  }
+}

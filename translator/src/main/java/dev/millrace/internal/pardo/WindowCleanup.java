@@ -1,0 +1,76 @@
+package dev.millrace.internal.pardo;
+
+import dev.millrace.internal.shuffle.Coding;
+import dev.millrace.internal.window.KeyedTimers;
+import java.util.List;
+import org.apache.beam.runners.core.LateDataUtils;
+import org.apache.beam.runners.core.StateNamespaces;
+import org.apache.beam.runners.core.StateTag;
+import org.apache.beam.runners.core.StatefulDoFnRunner;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.state.TimeDomain;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.reflect.DoFnSignature;
+import org.apache.beam.sdk.transforms.reflect.DoFnSignatures;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindows;
+import org.apache.beam.sdk.values.WindowingStrategy;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+
+/**
+ * Ends each key's window of a stateful DoFn with a timer. A global window needs none unless user
+ * code runs at its end: all its keys are discarded together.
+ */
+final class WindowCleanup implements StatefulDoFnRunner.CleanupTimer<Object> {
+  /** Part of the stored format. */
+  private static final String TIMER = "millrace:window-end";
+
+  private final WindowingStrategy<?, ?> windowing;
+  private final Coder<BoundedWindow> windowCoder;
+  private final KeyedTimers keyed;
+  private final StatefulDoFnRunner.StateCleaner<BoundedWindow> declaredState;
+  private final boolean emits;
+
+  WindowCleanup(DoFn<?, ?> fn, WindowingStrategy<?, ?> windowing, KeyedTimers keyed) {
+    this.windowing = windowing;
+    this.windowCoder = Coding.windowCoder(windowing);
+    this.keyed = keyed;
+    declaredState =
+        new StatefulDoFnRunner.StateInternalsStateCleaner<>(fn, keyed.state(), windowCoder);
+    DoFnSignature signature = DoFnSignatures.signatureForDoFn(fn);
+    emits =
+        signature.onWindowExpiration() != null
+            || signature.processElement().requiresTimeSortedInput();
+  }
+
+  boolean isNeeded() {
+    return emits || !(windowing.getWindowFn() instanceof GlobalWindows);
+  }
+
+  /** A timer that emits nothing does not hold the watermark for the allowed lateness. */
+  @Override
+  public void setForWindow(Object element, BoundedWindow window) {
+    // One past the last instant at which a user's timer can be.
+    Instant time = LateDataUtils.garbageCollectionTime(window, windowing).plus(Duration.millis(1));
+    keyed.setTimer(
+        StateNamespaces.window(windowCoder, window),
+        TIMER,
+        "",
+        time,
+        emits ? window.maxTimestamp() : time,
+        TimeDomain.EVENT_TIME);
+  }
+
+  @Override
+  public boolean isForWindow(String id, BoundedWindow window, Instant time, TimeDomain domain) {
+    return id.equals(TIMER);
+  }
+
+  void clear(BoundedWindow window, List<StateTag<?>> systemState) {
+    declaredState.clearForWindow(window);
+    for (StateTag<?> tag : systemState) {
+      keyed.state().state(StateNamespaces.window(windowCoder, window), tag).clear();
+    }
+  }
+}

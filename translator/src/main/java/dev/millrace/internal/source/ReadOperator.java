@@ -1,0 +1,163 @@
+package dev.millrace.internal.source;
+
+import dev.millrace.internal.io.Outputs;
+import dev.millrace.internal.io.PartitionReader;
+import dev.millrace.internal.io.TopicRead;
+import dev.millrace.internal.plan.Names;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.progress.TaskProgress.Hold;
+import dev.millrace.internal.store.StoredLong;
+import dev.millrace.internal.task.Edge;
+import dev.millrace.internal.task.Mark;
+import dev.millrace.internal.task.Operator;
+import dev.millrace.internal.task.StallLog;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Watermarks;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.values.WindowedValues;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** A native read, of the partitions that its task has. */
+public final class ReadOperator extends Operator implements Outputs {
+  /** How often a quiet partition is asked for its watermark. Each time costs a transaction. */
+  private static final long IDLE_MILLIS = 500;
+
+  /** The read of one partition. */
+  public final class Reading {
+    private final Position position;
+    private final long start;
+    private final long stop;
+    private final StoredLong watermark;
+    private final PartitionReader reader;
+
+    private Reading(TopicRead read, Position position) {
+      TopicPartition partition = position.partition();
+      this.position = position;
+      start = task.application().offsets().start(name(), partition);
+      stop = task.application().offsets().stop(name(), partition);
+      watermark =
+          Mark.READ_WATERMARK.open(
+              task.rows(), Names.hash(name()), Names.hash(partition.topic()), Watermarks.START);
+      boolean known = watermark.get() > Watermarks.START;
+      reader = read.open(partition, known ? new Instant(watermark.get()) : null);
+    }
+
+    public long start() {
+      return start;
+    }
+
+    public boolean isOver() {
+      return watermark.get() >= Watermarks.END;
+    }
+
+    /** Takes the record that the position has just moved past. */
+    public void read(ConsumerRecord<byte[], byte[]> record) {
+      if (record.offset() >= start && record.offset() < stop && !isOver()) {
+        String caller = task.enter(name());
+        try {
+          reader.read(record, position, ReadOperator.this);
+        } catch (Throwable thrown) {
+          throw task.fail(name(), thrown);
+        } finally {
+          task.enter(caller);
+        }
+      }
+    }
+
+    private void updateWatermark() {
+      if (position.next() >= stop || start >= stop || task.isDraining()) {
+        watermark.set(Watermarks.END);
+      } else if (!isOver()) {
+        position.refreshEnd();
+        Instant driven = task.application().offsets().drivenWatermark(position.partition().topic());
+        Instant found = driven == null ? reader.watermark(position) : driven;
+        watermark.raise(Math.min(Watermarks.END, found.getMillis()));
+      }
+    }
+  }
+
+  private final Edge[] outputs;
+  private final Map<TopicPartition, Reading> readings = new LinkedHashMap<>();
+  private final StallLog stallLog = new StallLog();
+  private long askAgainMillis;
+
+  public ReadOperator(
+      TaskContext task, Step.Read step, Collection<Position> positions, List<Edge> outputs) {
+    super(task, step.name());
+    this.outputs = outputs.toArray(Edge[]::new);
+    for (Position position : positions) {
+      if (step.read().topics().contains(position.partition().topic())) {
+        readings.put(position.partition(), new Reading(step.read(), position));
+      }
+    }
+  }
+
+  public Optional<Reading> reading(TopicPartition partition) {
+    return Optional.ofNullable(readings.get(partition));
+  }
+
+  @Override
+  public void output(int index, @Nullable Object value, Instant timestamp) {
+    outputs[index].emit(WindowedValues.timestampedValueInGlobalWindow(value, timestamp));
+  }
+
+  @Override
+  protected void flush() {
+    readings.values().forEach(Reading::updateWatermark);
+    // On a grid, so that the idle tasks of a thread share their transactions.
+    askAgainMillis = (System.currentTimeMillis() / IDLE_MILLIS + 1) * IDLE_MILLIS;
+    slowest()
+        .ifPresent(
+            slowest ->
+                stallLog.watch(
+                    hold(),
+                    still ->
+                        String.format(
+                            "The watermark of '%s' has stood at %s for %d s, so no later window"
+                                + " can close. Partition %s holds it, with a backlog of %d.",
+                            name(),
+                            BoundedWindow.formatTimestamp(new Instant(hold())),
+                            still.toSeconds(),
+                            slowest.position.partition(),
+                            slowest.position.records())));
+  }
+
+  private Optional<Reading> slowest() {
+    return readings.values().stream()
+        .filter(reading -> !reading.isOver())
+        .min(Comparator.comparingLong(reading -> reading.watermark.get()));
+  }
+
+  @Override
+  protected long hold() {
+    return slowest().map(reading -> reading.watermark.get()).orElse(Watermarks.END);
+  }
+
+  @Override
+  public Hold heldBy() {
+    return slowest()
+        .map(reading -> reading.position.partition())
+        .map(at -> new Hold(TaskProgress.Kind.PARTITION, at.topic(), at.partition(), ""))
+        .orElse(Hold.NOTHING);
+  }
+
+  @Override
+  public long bundleDueIn() {
+    return isDone() ? NEVER : askAgainMillis - System.currentTimeMillis();
+  }
+
+  @Override
+  public void close() {
+    readings.values().forEach(reading -> reading.reader.close());
+  }
+}

@@ -1,0 +1,184 @@
+package dev.millrace.internal.stage;
+
+import dev.millrace.internal.pardo.CallOperator;
+import dev.millrace.internal.pardo.SplittableOperator;
+import dev.millrace.internal.pardo.StatefulOperator;
+import dev.millrace.internal.pardo.TaggedOutputs;
+import dev.millrace.internal.plan.Flow;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.Triggers;
+import dev.millrace.internal.shuffle.Head;
+import dev.millrace.internal.shuffle.RelayOperator;
+import dev.millrace.internal.shuffle.SendOperator;
+import dev.millrace.internal.source.Position;
+import dev.millrace.internal.source.ReadOperator;
+import dev.millrace.internal.source.ScriptOperator;
+import dev.millrace.internal.source.StartOperator;
+import dev.millrace.internal.source.WriteOperator;
+import dev.millrace.internal.task.Edge;
+import dev.millrace.internal.task.Operator;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Watermarks;
+import dev.millrace.internal.view.PublishOperator;
+import dev.millrace.internal.window.AssignOperator;
+import dev.millrace.internal.window.DirectOperator;
+import dev.millrace.internal.window.PreCombineOperator;
+import dev.millrace.internal.window.Reduction;
+import dev.millrace.internal.window.TriggeredOperator;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+import org.apache.beam.sdk.values.WindowedValue;
+
+/** The operators of a task, wired as its stage says, upstream ones first. */
+final class Operators {
+  /** An operator, and those whose watermarks it takes. */
+  private record Node(Operator operator, List<Operator> upstream) {}
+
+  /** Flatten. */
+  private static final class MergeOperator extends Operator {
+    private final Edge output;
+
+    MergeOperator(TaskContext task, Step.Merge step, Edge output) {
+      super(task, step.name());
+      this.output = output;
+    }
+
+    @Override
+    protected void receive(WindowedValue<Object> element) {
+      output.emit(element);
+    }
+  }
+
+  private final TaskContext task;
+  private final List<Node> nodes = new ArrayList<>();
+  private final List<Operator> all = new ArrayList<>();
+  private final Map<Flow, Edge> edges = new HashMap<>();
+
+  Operators(TaskContext task) {
+    this.task = task;
+  }
+
+  /** Makes them all. If one fails, those before it must still be closed. */
+  void open(Collection<Position> positions) {
+    Map<Flow, Operator> producers = new HashMap<>();
+    for (Step step : task.stage().steps()) {
+      task.run(step.name(), () -> all.add(create(step, positions)));
+      Operator operator = all.get(all.size() - 1);
+      List<Operator> upstream = new ArrayList<>();
+      for (Flow input : step.inputs()) {
+        Operator producer = producers.get(input);
+        if (producer != null) {
+          upstream.add(producer);
+          edge(input).connect(operator);
+        }
+      }
+      step.outputs().forEach(output -> producers.put(output, operator));
+      nodes.add(new Node(operator, upstream));
+    }
+  }
+
+  private Operator create(Step step, Collection<Position> positions) {
+    List<Edge> outputs = step.outputs().stream().map(this::edge).toList();
+    if (step instanceof Step.Calling calling) {
+      TaggedOutputs tagged = new TaggedOutputs(calling.fn(), this::edge);
+      if (step instanceof Step.Stateful stateful) {
+        return new StatefulOperator(task, stateful, tagged);
+      }
+      return step instanceof Step.Splittable splittable
+          ? new SplittableOperator(task, splittable, tagged)
+          : new CallOperator(task, (Step.Call) step, tagged);
+    } else if (step instanceof Step.Start start) {
+      return new StartOperator(task, start, outputs.get(0));
+    } else if (step instanceof Step.Script script) {
+      return new ScriptOperator(task, script, outputs.get(0));
+    } else if (step instanceof Step.Read read) {
+      return new ReadOperator(task, read, positions, outputs);
+    } else if (step instanceof Step.Write write) {
+      return new WriteOperator(task, write, outputs);
+    } else if (step instanceof Step.Merge merge) {
+      return new MergeOperator(task, merge, outputs.get(0));
+    } else if (step instanceof Step.Assign assign) {
+      return new AssignOperator(task, assign, outputs.get(0));
+    } else if (step instanceof Step.PreCombine combine) {
+      return new PreCombineOperator(task, combine, outputs.get(0));
+    } else if (step instanceof Step.Send send) {
+      return new SendOperator(task, send);
+    } else if (step instanceof Step.Group group) {
+      return grouping(group, Reduction.grouping(task, group), outputs.get(0));
+    } else if (step instanceof Step.Reduce reduce) {
+      return grouping(reduce, Reduction.combining(task, reduce), outputs.get(0));
+    } else if (step instanceof Step.Relay relay) {
+      return new RelayOperator(task, relay, outputs.get(0));
+    }
+    return new PublishOperator(task, (Step.Publish) step);
+  }
+
+  private Operator grouping(Step.Receiving step, Reduction reduction, Edge output) {
+    return Triggers.isDirect(step.shuffle().windowing())
+        ? new DirectOperator(task, step, reduction, output)
+        : new TriggeredOperator(task, step, reduction, output);
+  }
+
+  private Edge edge(Flow flow) {
+    return edges.computeIfAbsent(flow, unused -> new Edge());
+  }
+
+  List<Operator> all() {
+    return all;
+  }
+
+  /** Returns false if time ran out first. */
+  boolean catchUp() {
+    for (Operator operator : all) {
+      if (!task.ask(operator.name(), operator::catchUp)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void work() {
+    all.forEach(operator -> task.run(operator.name(), operator::work));
+  }
+
+  void endBundle() {
+    for (Node node : nodes) {
+      long input = Watermarks.END;
+      for (Operator upstream : node.upstream) {
+        input = Math.min(input, upstream.outputWatermark());
+      }
+      long watermark = input;
+      task.run(node.operator.name(), () -> node.operator.endBundle(watermark));
+      task.checkFailure();
+    }
+  }
+
+  long least(ToLongFunction<Operator> dueIn) {
+    long due = Operator.NEVER;
+    for (Operator operator : all) {
+      due = Math.min(due, dueIn.applyAsLong(operator));
+    }
+    return due;
+  }
+
+  /** The first of those with the least output watermark, and so the one that causes it. */
+  Operator slowest() {
+    return Collections.min(all, Comparator.comparingLong(Operator::outputWatermark));
+  }
+
+  /** The least watermark of what enters the task. */
+  long inputWatermark() {
+    return nodes.stream()
+        .filter(node -> node.upstream.isEmpty())
+        .map(Node::operator)
+        .mapToLong(o -> o instanceof Head head ? head.upstreamWatermark() : o.outputWatermark())
+        .min()
+        .orElseThrow();
+  }
+}

@@ -1,0 +1,15 @@
+package dev.millrace.internal.task;
+
+import org.apache.beam.sdk.util.UserCodeException;
+
+/** A step has failed, and would again on a retry. The cause is the user's own exception. */
+public final class StepFailure extends RuntimeException {
+  public StepFailure(String step, Throwable cause) {
+    super("Step '" + step + "' failed: " + unwrap(cause), unwrap(cause));
+  }
+
+  private static Throwable unwrap(Throwable thrown) {
+    Throwable inner = thrown.getCause();
+    return thrown instanceof UserCodeException && inner != null ? unwrap(inner) : thrown;
+  }
+}

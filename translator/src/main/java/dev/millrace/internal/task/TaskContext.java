@@ -1,0 +1,179 @@
+package dev.millrace.internal.task;
+
+import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.state.Storage;
+import dev.millrace.internal.store.LargeRows;
+import dev.millrace.internal.store.Rows;
+import dev.millrace.internal.store.StoredLong;
+import java.util.function.BooleanSupplier;
+import org.apache.beam.runners.core.InMemoryBundleFinalizer;
+import org.apache.beam.sdk.metrics.Counter;
+import org.apache.beam.sdk.metrics.Metrics;
+import org.apache.beam.sdk.values.CausedByDrain;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** What the operators of one task share: its store, its outlet, its time and its failure. */
+public final class TaskContext {
+  private final Application application;
+  private final Stage stage;
+  private final int partition;
+  private final Storage storage;
+  private final Outlet outlet;
+  private final StoredLong drainSeen;
+  private final Counter lateDrops = Metrics.counter("millrace", "droppedDueToLateness");
+  private final InMemoryBundleFinalizer finalizer = new InMemoryBundleFinalizer();
+
+  private String current;
+  private @Nullable RuntimeException failure;
+  private long deadlineNanos;
+  private long unit;
+  private long elements;
+  private long dropped;
+
+  public TaskContext(
+      Application application, Stage stage, int partition, Rows rows, Outlet outlet) {
+    this.application = application;
+    this.stage = stage;
+    this.partition = partition;
+    this.storage = new Storage(new LargeRows(rows, application.maxElementBytes()));
+    this.outlet = outlet;
+    current = stage.name();
+    drainSeen = Mark.DRAINING.open(storage.rows(), 0, 0, 0);
+  }
+
+  public Application application() {
+    return application;
+  }
+
+  public Stage stage() {
+    return stage;
+  }
+
+  public int partition() {
+    return partition;
+  }
+
+  public Storage storage() {
+    return storage;
+  }
+
+  public Rows rows() {
+    return storage.rows();
+  }
+
+  public InMemoryBundleFinalizer finalizer() {
+    return finalizer;
+  }
+
+  /** A failure to send is Kafka's and not the step's, whatever user code makes of it. */
+  public void send(ProducerRecord<byte[], byte[]> record) {
+    try {
+      outlet.send(record);
+    } catch (RuntimeException e) {
+      failure = failure == null ? e : failure;
+      throw e;
+    }
+  }
+
+  /** Makes a step the one that metrics are counted for, and returns the one that was. */
+  public String enter(String step) {
+    String before = current;
+    current = step;
+    return before;
+  }
+
+  /** Runs a call of a step, whose failure is then that step's. */
+  public boolean ask(String step, BooleanSupplier call) {
+    String caller = enter(step);
+    try {
+      return call.getAsBoolean();
+    } catch (Throwable thrown) {
+      throw fail(step, thrown);
+    } finally {
+      enter(caller);
+    }
+  }
+
+  public void run(String step, Runnable call) {
+    ask(
+        step,
+        () -> {
+          call.run();
+          return true;
+        });
+  }
+
+  /** The step that is running. Another thread may ask, and gets a recent answer. */
+  public String currentStep() {
+    return current;
+  }
+
+  /** Notes a failure, and returns the task's first one to be thrown. */
+  public RuntimeException fail(String step, Throwable thrown) {
+    if (failure == null) {
+      StepFailure first = new StepFailure(step, thrown);
+      failure = first;
+      application.fail(first);
+    }
+    return failure;
+  }
+
+  /** Throws the first failure, which user code may have caught on its way up. */
+  public void checkFailure() {
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  public void setTime(long nanos) {
+    deadlineNanos = System.nanoTime() + nanos;
+  }
+
+  /** Whether the turn may go on. Loops take one step before they ask, so that work never stalls. */
+  public boolean hasTime() {
+    return System.nanoTime() - deadlineNanos < 0;
+  }
+
+  /**
+   * Starts a <em>unit</em>: all that one input record, pane or timer leads to. Units keep their
+   * bounds across shuffles, so that the size of a bundle never decides when a trigger fires.
+   */
+  public void nextUnit() {
+    unit++;
+  }
+
+  public long unit() {
+    return unit;
+  }
+
+  public boolean isDraining() {
+    return drainSeen.get() != 0 || application.isDraining();
+  }
+
+  public CausedByDrain cause() {
+    return isDraining() ? CausedByDrain.CAUSED_BY_DRAIN : CausedByDrain.NORMAL;
+  }
+
+  /** Notes that a sender is draining, which this instance may not have heard of yet. */
+  public void sawDrain() {
+    drainSeen.set(1);
+  }
+
+  public void countElement() {
+    elements++;
+  }
+
+  public long elements() {
+    return elements;
+  }
+
+  public void dropLate() {
+    dropped++;
+    lateDrops.inc();
+  }
+
+  public long dropped() {
+    return dropped;
+  }
+}

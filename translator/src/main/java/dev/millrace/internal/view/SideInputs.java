@@ -1,0 +1,286 @@
+package dev.millrace.internal.view;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.bytes.ByteKey;
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.plan.Names;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.ViewSpec;
+import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.progress.TaskProgress.Hold;
+import dev.millrace.internal.shuffle.Coding;
+import dev.millrace.internal.shuffle.RunWriter;
+import dev.millrace.internal.store.Table;
+import dev.millrace.internal.task.Operator;
+import dev.millrace.internal.task.StallLog;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Watermarks;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.beam.runners.core.SideInputReader;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
+import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.beam.sdk.values.WindowedValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands in front of a step that reads views, and lets each element through once they are ready.
+ */
+public final class SideInputs implements SideInputReader {
+  /** Views arrive on another thread, which cannot wake this one. */
+  private static final long CHECK_MILLIS = 20;
+
+  private static final long UNCHECKED = -1;
+
+  private final TaskContext task;
+  private final String step;
+  private final Coding coding;
+  private final Consumer<WindowedValue<Object>> target;
+  private final ViewReader[] readers;
+  private final Map<PCollectionView<?>, ViewReader> byView = new HashMap<>();
+  private final Map<PCollectionView<?>, ViewReader> byIdentity = new IdentityHashMap<>();
+  private final Map<ByteKey, Waiting> waiting = new LinkedHashMap<>();
+  private final ByteWriter buffer = new ByteWriter();
+  private final StallLog stallLog = new StallLog();
+
+  /** Elements of this main window need no check until the bundle ends. */
+  private @Nullable BoundedWindow readyWindow;
+
+  private long checkedVersion = UNCHECKED;
+  private long unsavedBytes;
+  private long waitNumber;
+
+  /**
+   * Opens a step's side inputs.
+   *
+   * @param coding of the elements, whole
+   * @param target gets the elements that {@link #admits} kept, each in one window
+   */
+  public SideInputs(
+      TaskContext task, Step.Calling step, Coding coding, Consumer<WindowedValue<Object>> target) {
+    this.task = task;
+    this.step = step.name();
+    this.coding = coding;
+    this.target = target;
+    readers =
+        step.views().stream()
+            .sorted(Comparator.comparingLong(ViewSpec::number))
+            .map(view -> new ViewReader(task, step, view))
+            .toArray(ViewReader[]::new);
+    for (ViewReader reader : readers) {
+      byView.put(reader.spec().view(), reader);
+    }
+    task.rows()
+        .withPrefix(Table.WAITING.key().sortable(Names.hash(step.name())).toArray())
+        .forEachRemaining(
+            row ->
+                waiting.put(
+                    new ByteKey(Table.read(row.key()).rest()), Waiting.open(task, coding, row)));
+  }
+
+  /** Returns true if the caller may process the element now. If not, it has been taken care of. */
+  public boolean admits(WindowedValue<Object> element) {
+    if (readers.length == 0) {
+      return true;
+    }
+    BoundedWindow window = RunWriter.onlyWindow(element);
+    if (window != null) {
+      return window.equals(readyWindow) || check(element, window);
+    }
+    for (WindowedValue<Object> inOneWindow : element.explodeWindows()) {
+      if (admits(inOneWindow)) {
+        target.accept(inOneWindow);
+      }
+    }
+    return false;
+  }
+
+  private boolean check(WindowedValue<Object> element, BoundedWindow window) {
+    Waiting queue = waiting.isEmpty() ? null : waiting.get(queueName(window));
+    ViewReader.Status status = queue == null ? status(window) : ViewReader.Status.WAIT;
+    if (status == ViewReader.Status.READY) {
+      readyWindow = window;
+    } else if (status == ViewReader.Status.DELETED) {
+      task.dropLate();
+    } else {
+      if (queue == null) {
+        waitNumber += waiting.isEmpty() ? 1 : 0;
+        ByteKey name = queueName(window);
+        queue = Waiting.create(task, coding, name.bytes(), window);
+        waiting.put(name, queue);
+        checkedVersion = UNCHECKED;
+      }
+      unsavedBytes += queue.add(element, buffer);
+      if (unsavedBytes > task.application().bufferBytes()) {
+        save();
+      }
+    }
+    return status == ViewReader.Status.READY;
+  }
+
+  private ByteKey queueName(BoundedWindow main) {
+    ByteWriter windows = new ByteWriter();
+    for (ViewReader reader : readers) {
+      windows.raw(reader.encode(reader.sideWindow(main)));
+    }
+    return new ByteKey(
+        buffer.reset().sortable(Names.hash(step)).keyPart(windows.toArray()).toArray());
+  }
+
+  private ViewReader.Status status(BoundedWindow main) {
+    ViewReader.Status worst = ViewReader.Status.READY;
+    for (ViewReader reader : readers) {
+      ViewReader.Status status = reader.status(reader.sideWindow(main));
+      worst = status.compareTo(worst) > 0 ? status : worst;
+    }
+    return worst;
+  }
+
+  /** With no views, what waits is left from before an upgrade, and may go at once. */
+  private long version() {
+    return readers.length == 0 ? 0 : task.application().views().versionHint();
+  }
+
+  /** Lets through the waiting elements that can go. Returns false if time ran out first. */
+  public boolean release() {
+    if (waiting.isEmpty() || version() == checkedVersion) {
+      return true;
+    }
+    long version = version();
+    for (Iterator<Waiting> queues = waiting.values().iterator(); queues.hasNext(); ) {
+      Waiting queue = queues.next();
+      ViewReader.Status status = status(queue.window());
+      if (status != ViewReader.Status.WAIT) {
+        if (!queue.release(status == ViewReader.Status.READY ? target : late -> task.dropLate())) {
+          return false;
+        }
+        queues.remove();
+        waitNumber++;
+        if (queues.hasNext() && !task.hasTime()) {
+          return false;
+        }
+      }
+    }
+    checkedVersion = version;
+    return true;
+  }
+
+  private void save() {
+    waiting.values().forEach(Waiting::save);
+    unsavedBytes = 0;
+  }
+
+  /** Call when the step's own bundle has ended, so that it reads no more. */
+  public void flush() {
+    save();
+    close();
+  }
+
+  /** The earliest timestamp that waits. */
+  public long hold() {
+    long hold = Watermarks.END;
+    for (Waiting queue : waiting.values()) {
+      hold = Math.min(hold, queue.hold());
+    }
+    return hold;
+  }
+
+  public boolean hasWaiting() {
+    return !waiting.isEmpty();
+  }
+
+  /** The view that the earliest element waits for, if any does. */
+  public Optional<Hold> heldBy() {
+    Optional<Waiting> first =
+        waiting.values().stream().min(Comparator.comparingLong(Waiting::hold));
+    for (int i = 0; first.isPresent() && i < readers.length; i++) {
+      BoundedWindow side = readers[i].sideWindow(first.get().window());
+      if (readers[i].peek(side) == ViewReader.Status.WAIT) {
+        ViewSpec view = readers[i].spec();
+        String detail =
+            String.format(
+                "'%s' waits for the window %s of the side input '%s'",
+                step, side instanceof GlobalWindow ? "(global)" : side, view.name());
+        return Optional.of(new Hold(TaskProgress.Kind.VIEW, view.shuffle().id(), -1, detail));
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Takes the time before which the step will process no more elements or timers. */
+  public void announce(long watermark) {
+    for (ViewReader reader : readers) {
+      reader.announce(watermark);
+    }
+  }
+
+  public long bundleDueIn() {
+    long due = Operator.NEVER;
+    for (ViewReader reader : readers) {
+      due = Math.min(due, reader.dueIn());
+    }
+    return due;
+  }
+
+  public long dueIn() {
+    if (waiting.isEmpty()) {
+      return Operator.NEVER;
+    }
+    stallLog.watch(waitNumber, this::describeWait);
+    return version() == checkedVersion ? CHECK_MILLIS : 0;
+  }
+
+  private String describeWait(java.time.Duration waited) {
+    Optional<Hold> hold = heldBy();
+    return String.format(
+        "%s, for %d s now. That takes a pane, or a watermark past the window, from its inputs: %s.",
+        hold.map(Hold::detail).orElse("'" + step + "' waits for a side input"),
+        waited.toSeconds(),
+        hold.map(view -> task.application().plan().sourcesOf(view.name())).orElse(Set.of()));
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public <T> @Nullable T get(PCollectionView<T> view, BoundedWindow side) {
+    // The DoFn has a copy of the view, which is slow to compare.
+    ViewReader reader = byIdentity.get(view);
+    if (reader == null) {
+      reader = requireNonNull(byView.get(view));
+      if (byIdentity.size() < 4 * readers.length) {
+        byIdentity.put(view, reader);
+      }
+    }
+    return (T) reader.get(side);
+  }
+
+  public @Nullable Object inMainWindow(PCollectionView<?> view, BoundedWindow main) {
+    return get(view, requireNonNull(byView.get(view)).sideWindow(main));
+  }
+
+  @Override
+  public <T> boolean contains(PCollectionView<T> view) {
+    return byIdentity.containsKey(view) || byView.containsKey(view);
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return readers.length == 0;
+  }
+
+  /** Lets go of the panes that were read. */
+  public void close() {
+    readyWindow = null;
+    for (ViewReader reader : readers) {
+      reader.unpinAll();
+    }
+  }
+}

@@ -1,0 +1,177 @@
+package dev.millrace.internal.view;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.ViewSpec;
+import dev.millrace.internal.shuffle.Coding;
+import dev.millrace.internal.shuffle.FrameSender;
+import dev.millrace.internal.task.Operator;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Watermarks;
+import dev.millrace.internal.viewstore.Pane;
+import dev.millrace.internal.viewstore.ViewStore;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.beam.runners.core.LateDataUtils;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.WindowMappingFn;
+import org.apache.beam.sdk.values.WindowingStrategy;
+import org.joda.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** One step's access to one view. Within a bundle, a window keeps the pane that was first seen. */
+final class ViewReader {
+  /** What an element can do about its side window. */
+  enum Status {
+    READY,
+    WAIT,
+    /** Every reader had passed the window, so the element is too late. */
+    DELETED
+  }
+
+  private static final class Pinned {
+    final @Nullable Pane pane;
+    boolean made;
+    @Nullable Object value;
+
+    Pinned(@Nullable Pane pane) {
+      this.pane = pane;
+    }
+  }
+
+  private final ViewSpec spec;
+  private final long number;
+  private final ViewStore store;
+  private final ViewValues values;
+  private final WindowingStrategy<?, ?> windowing;
+  private final Coder<BoundedWindow> windowCoder;
+  private final WindowMappingFn<?> mapping;
+  private final Duration reach;
+  private final @Nullable FrameSender toWriter;
+  private final Map<BoundedWindow, Pinned> pinned = new HashMap<>();
+  private @Nullable BoundedWindow lastWindow;
+  private @Nullable Pinned last;
+
+  @SuppressWarnings("deprecation") // The mapping is meant for runners.
+  ViewReader(TaskContext task, Step.Calling reader, ViewSpec spec) {
+    this.spec = spec;
+    number = spec.number();
+    store = task.application().views();
+    values = new ViewValues(task.application(), spec);
+    windowing = spec.shuffle().windowing();
+    windowCoder = Coding.windowCoder(windowing);
+    mapping = spec.view().getWindowMappingFn();
+    reach = longer(mapping.maximumLookback(), reader.fn().input().windowing().getAllowedLateness());
+    toWriter =
+        spec.expires()
+            ? new FrameSender(task, spec.shuffle(), task.stage().readerNumber(reader))
+            : null;
+  }
+
+  private static Duration longer(Duration first, Duration second) {
+    long sum = first.getMillis() + second.getMillis();
+    return Duration.millis(sum < 0 ? Long.MAX_VALUE : sum);
+  }
+
+  /** A watermark moved back, though not from the end of time nor past its start. */
+  static long lessBy(long watermark, Duration duration) {
+    return watermark >= Watermarks.END
+        ? watermark
+        : watermark - Math.min(duration.getMillis(), watermark - Watermarks.START);
+  }
+
+  ViewSpec spec() {
+    return spec;
+  }
+
+  BoundedWindow sideWindow(BoundedWindow main) {
+    return mapping.getSideInputWindow(main);
+  }
+
+  byte[] encode(BoundedWindow side) {
+    return ByteWriter.encode(windowCoder, side);
+  }
+
+  Status status(BoundedWindow side) {
+    if (pinned.containsKey(side)) {
+      return Status.READY;
+    }
+    // The writer sends a pane before the watermark that covers it, and word of a deletion before
+    // the deletion. So the first is read before the pane, and the second after.
+    long watermark = store.progress(number).watermark();
+    Pane pane = store.pin(number, encode(side));
+    if (pane == null && side.maxTimestamp().getMillis() < store.progress(number).deletedBefore()) {
+      return Status.DELETED;
+    }
+    if (pane == null && watermark < Watermarks.END && watermark <= emptyAfter(side)) {
+      return Status.WAIT;
+    }
+    pinned.put(side, new Pinned(pane));
+    return Status.READY;
+  }
+
+  /** As {@link #status}, but between bundles too: it leaves nothing pinned. */
+  Status peek(BoundedWindow side) {
+    boolean wasPinned = pinned.containsKey(side);
+    Status status = status(side);
+    Pinned taken = wasPinned ? null : pinned.remove(side);
+    if (taken != null && taken.pane != null) {
+      store.unpin(taken.pane);
+    }
+    return status;
+  }
+
+  /** A window with no pane is empty once the view's watermark has passed this. */
+  private long emptyAfter(BoundedWindow side) {
+    return Math.min(
+        LateDataUtils.garbageCollectionTime(side, windowing).getMillis(),
+        windowing.getTrigger().getWatermarkThatGuaranteesFiring(side).getMillis());
+  }
+
+  @Nullable Object get(BoundedWindow side) {
+    Pinned found = last;
+    if (found == null || side != lastWindow) {
+      Status status = status(side);
+      if (status != Status.READY) {
+        throw new IllegalStateException(
+            String.format(
+                "The window %s of the side input '%s' %s. Its WindowMappingFn must give one answer"
+                    + " for each window, within its maximumLookback.",
+                side, spec.name(), status == Status.WAIT ? "is not ready" : "has been deleted"));
+      }
+      found = requireNonNull(pinned.get(side));
+      last = found;
+      lastWindow = side;
+    }
+    if (!found.made) {
+      found.value = values.of(found.pane);
+      found.made = true;
+    }
+    return found.value;
+  }
+
+  void unpinAll() {
+    for (Pinned each : pinned.values()) {
+      if (each.pane != null) {
+        store.unpin(each.pane);
+      }
+    }
+    pinned.clear();
+    last = null;
+  }
+
+  /** Tells the writer which windows this step can no longer ask for. */
+  void announce(long watermark) {
+    if (toWriter != null) {
+      toWriter.setWatermark(lessBy(watermark, reach));
+      toWriter.broadcast();
+    }
+  }
+
+  long dueIn() {
+    return toWriter == null ? Operator.NEVER : toWriter.dueIn();
+  }
+}

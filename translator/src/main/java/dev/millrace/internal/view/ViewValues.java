@@ -1,0 +1,58 @@
+package dev.millrace.internal.view;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import dev.millrace.internal.plan.ViewSpec;
+import dev.millrace.internal.shuffle.Coding;
+import dev.millrace.internal.task.Application;
+import dev.millrace.internal.task.Untyped;
+import dev.millrace.internal.viewstore.Pane;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.apache.beam.runners.core.InMemoryMultimapSideInputView;
+import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.transforms.Materializations;
+import org.apache.beam.sdk.transforms.ViewFn;
+import org.apache.beam.sdk.values.KV;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the value that user code gets for a pane. */
+public final class ViewValues {
+  private record Boxed(@Nullable Object value) {}
+
+  private final ViewSpec spec;
+  private final Coding coding;
+  private final Cache<Object, Application.Weighed> cache;
+
+  public ViewValues(Application application, ViewSpec spec) {
+    this.spec = spec;
+    this.coding = Coding.of(spec.shuffle(), application.coders());
+    this.cache = application.viewCache();
+  }
+
+  /** Takes a pinned pane, or null for a window that is empty. All threads get the same value. */
+  public @Nullable Object of(@Nullable Pane pane) {
+    return pane == null ? make(null) : ((Boxed) pane.derived(() -> new Boxed(make(pane)))).value();
+  }
+
+  private @Nullable Object make(@Nullable Pane pane) {
+    @SuppressWarnings("deprecation") // Meant for runners.
+    ViewFn<Object, Object> fn = Untyped.cast(spec.view().getViewFn());
+    List<Object> list = pane == null ? List.of() : new PaneList(pane, coding.value(), cache);
+    return switch (spec.access()) {
+      case SINGLETON, ITERABLE -> fn.apply((Materializations.IterableView<Object>) () -> list);
+      case LIST -> Collections.unmodifiableList(list);
+      case LIST_IN_MEMORY -> Collections.unmodifiableList(new ArrayList<>(list));
+      case MAP ->
+          fn.apply(
+              pane == null
+                  ? InMemoryMultimapSideInputView.empty()
+                  : new PaneMultimap(pane, coding, cache));
+      case MAP_IN_MEMORY -> {
+        KvCoder<Object, Object> coder = Untyped.cast(spec.shuffle().valueCoder());
+        Iterable<KV<Object, Object>> entries = Untyped.cast(list);
+        yield fn.apply(InMemoryMultimapSideInputView.fromIterable(coder.getKeyCoder(), entries));
+      }
+    };
+  }
+}

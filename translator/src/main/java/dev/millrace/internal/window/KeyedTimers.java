@@ -1,0 +1,224 @@
+package dev.millrace.internal.window;
+
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.state.Holds;
+import dev.millrace.internal.state.KeyedState;
+import dev.millrace.internal.state.Namespaces;
+import dev.millrace.internal.state.Timers;
+import dev.millrace.internal.store.StoredLong;
+import dev.millrace.internal.task.Mark;
+import dev.millrace.internal.task.Operator;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Watermarks;
+import java.time.InstantSource;
+import java.util.List;
+import org.apache.beam.runners.core.StateNamespace;
+import org.apache.beam.runners.core.TimerInternals;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.state.TimeDomain;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.values.CausedByDrain;
+import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state and timers of a keyed step, for one key at a time, and the watermarks that drive them.
+ * A timer fires once its domain's time is past it.
+ */
+public final class KeyedTimers implements TimerInternals {
+  /** What a timer does. The key is already set. */
+  public interface Callback {
+    void fire(TimerData timer);
+  }
+
+  private static final List<TimeDomain> BY_CLOCK =
+      List.of(TimeDomain.PROCESSING_TIME, TimeDomain.SYNCHRONIZED_PROCESSING_TIME);
+
+  private final TaskContext task;
+  private final InstantSource clock;
+  private final @Nullable Coder<Object> keyCoder;
+  private final Callback callback;
+  private final Holds holds;
+  private final Timers timers;
+  private final KeyedState state;
+  private final StoredLong input;
+  private final StoredLong output;
+  private byte[] key = {};
+  private boolean firing;
+
+  /**
+   * Opens a task's state and timers.
+   *
+   * @param keyCoder null if all elements are under one key
+   * @param timersHold whether each timer holds the watermark at its output time
+   */
+  public KeyedTimers(
+      TaskContext task,
+      @Nullable Coder<Object> keyCoder,
+      Coder<BoundedWindow> windowCoder,
+      boolean timersHold,
+      Callback callback) {
+    this.task = task;
+    this.clock = task.application().clock();
+    this.keyCoder = keyCoder;
+    this.callback = callback;
+    Namespaces namespaces = new Namespaces(windowCoder);
+    holds = new Holds(task.rows(), 0);
+    timers = new Timers(task.rows(), namespaces, timersHold ? holds : null);
+    state = new KeyedState(task.storage(), holds, namespaces, task.application().coders());
+    input = Mark.KEYED_WATERMARK.open(task.rows(), 0, 0, Watermarks.START);
+    output = Mark.KEYED_WATERMARK.open(task.rows(), 0, 1, Watermarks.START);
+  }
+
+  public KeyedState state() {
+    return state;
+  }
+
+  public void setKey(@Nullable Object decoded, byte[] encoded) {
+    key = encoded;
+    state.setKey(decoded, encoded);
+  }
+
+  public void setKey(byte[] encoded) {
+    setKey(keyCoder == null ? null : ByteReader.decode(keyCoder, encoded), encoded);
+  }
+
+  public long inputWatermark() {
+    return input.get();
+  }
+
+  /**
+   * Raises the input watermark, and fires the event-time timers that it has passed. Timers of the
+   * clock that are due go first, since the new watermark may close their windows. At the end of
+   * time all windows are closed, and those that are left are dropped.
+   *
+   * @return false if time ran out first
+   */
+  public boolean advance(long watermark) {
+    if (watermark > input.get()) {
+      fireByClock();
+      input.set(watermark);
+    }
+    while (isBehind()) {
+      if (timers.next(TimeDomain.EVENT_TIME) < eventBound()) {
+        fire(TimeDomain.EVENT_TIME);
+      } else {
+        timers.take(firstByClock(), CausedByDrain.NORMAL);
+      }
+      if (!task.hasTime() && isBehind()) {
+        return false;
+      }
+    }
+    output.raise(Math.min(Watermarks.END, hold()));
+    return true;
+  }
+
+  private long eventBound() {
+    return input.get() >= Watermarks.END ? Long.MAX_VALUE : input.get();
+  }
+
+  private boolean isBehind() {
+    return timers.next(TimeDomain.EVENT_TIME) < eventBound()
+        || (input.get() >= Watermarks.END && timers.next(firstByClock()) != Long.MAX_VALUE);
+  }
+
+  private TimeDomain firstByClock() {
+    return BY_CLOCK.get(timers.next(BY_CLOCK.get(0)) <= timers.next(BY_CLOCK.get(1)) ? 0 : 1);
+  }
+
+  /** Fires the timers that the clock has passed, for as long as the task has time. */
+  public void fireByClock() {
+    if (timers.next(firstByClock()) == Long.MAX_VALUE) {
+      return;
+    }
+    long now = clock.millis();
+    for (boolean hasTime = true; hasTime && timers.next(firstByClock()) < now; ) {
+      fire(firstByClock());
+      hasTime = task.hasTime();
+    }
+  }
+
+  private void fire(TimeDomain domain) {
+    CausedByDrain cause = domain == TimeDomain.EVENT_TIME ? task.cause() : CausedByDrain.NORMAL;
+    Timers.Fired fired = timers.take(domain, cause);
+    setKey(fired.key());
+    task.nextUnit();
+    firing = true;
+    callback.fire(fired.timer());
+    firing = false;
+  }
+
+  public long hold() {
+    return Math.min(input.get(), Math.min(holds.least(), timers.next(TimeDomain.EVENT_TIME)));
+  }
+
+  /** See {@link Operator#dueIn}. */
+  public long dueIn(long watermark) {
+    if (watermark > input.get() || isBehind()) {
+      return 0;
+    }
+    long next = timers.next(firstByClock());
+    return next == Long.MAX_VALUE ? Operator.NEVER : next + 1 - clock.millis();
+  }
+
+  @Override
+  public void setTimer(
+      StateNamespace namespace,
+      String id,
+      String family,
+      Instant target,
+      Instant outputTime,
+      TimeDomain domain) {
+    setTimer(TimerData.of(id, family, namespace, target, outputTime, domain));
+  }
+
+  @Override
+  public void setTimer(TimerData timer) {
+    timers.set(key, timer);
+  }
+
+  @Override
+  public void deleteTimer(StateNamespace namespace, String id, String family, TimeDomain domain) {
+    timers.delete(key, namespace, family, id, domain);
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // The interface still demands it.
+  public void deleteTimer(StateNamespace namespace, String id, String family) {
+    for (TimeDomain domain : TimeDomain.values()) {
+      deleteTimer(namespace, id, family, domain);
+    }
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Triggers still call it.
+  public void deleteTimer(TimerData timer) {
+    deleteTimer(
+        timer.getNamespace(), timer.getTimerId(), timer.getTimerFamilyId(), timer.getDomain());
+  }
+
+  @Override
+  public Instant currentProcessingTime() {
+    return new Instant(clock.millis());
+  }
+
+  /**
+   * An element is taken to have left upstream just before now. So the trigger that continues a
+   * processing-time one fires as soon as the frame has been taken, even if the clock stands still.
+   */
+  @Override
+  public Instant currentSynchronizedProcessingTime() {
+    return new Instant(firing ? clock.millis() : clock.millis() - 1);
+  }
+
+  @Override
+  public Instant currentInputWatermarkTime() {
+    return new Instant(input.get());
+  }
+
+  /** What the watermark will be when the bundle ends, so that no pane depends on where it does. */
+  @Override
+  public Instant currentOutputWatermarkTime() {
+    return new Instant(output.get());
+  }
+}

@@ -1,0 +1,143 @@
+package dev.millrace.internal.window;
+
+import dev.millrace.internal.bytes.ByteKey;
+import dev.millrace.internal.plan.Triggers;
+import dev.millrace.internal.shuffle.Coding;
+import dev.millrace.internal.shuffle.RunReader;
+import dev.millrace.internal.task.Edge;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Untyped;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.beam.runners.core.LateDataUtils;
+import org.apache.beam.runners.core.ReduceFn;
+import org.apache.beam.runners.core.ReduceFnRunner;
+import org.apache.beam.runners.core.triggers.ExecutableTriggerStateMachine;
+import org.apache.beam.runners.core.triggers.TriggerStateMachines;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.values.WindowedValue;
+import org.apache.beam.sdk.values.WindowingStrategy;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a windowing strategy's triggers over keyed values, with Beam's {@link ReduceFnRunner}. */
+public final class Triggering<V> {
+  /** How many keys' panes one unit may fire before the task can look at the time again. */
+  private static final int KEYS_PER_UNIT = 8;
+
+  private final TaskContext task;
+  private final WindowingStrategy<?, BoundedWindow> windowing;
+  private final ExecutableTriggerStateMachine trigger;
+  private final ReduceFn<Object, V, Object, BoundedWindow> reduceFn;
+  private final Edge output;
+  private final KeyedTimers timers;
+  private final boolean byUnit;
+  private final Map<ByteKey, List<WindowedValue<V>>> pending = new LinkedHashMap<>();
+
+  /**
+   * Opens a task's windows.
+   *
+   * @param byUnit whether units must be kept apart even if no element can fire a pane
+   */
+  public Triggering(
+      TaskContext task,
+      WindowingStrategy<?, ?> windowing,
+      @Nullable Coder<Object> keyCoder,
+      ReduceFn<Object, V, Object, BoundedWindow> reduceFn,
+      boolean byUnit,
+      Edge output) {
+    this.task = task;
+    this.windowing = Untyped.cast(windowing);
+    this.reduceFn = reduceFn;
+    this.output = output;
+    this.byUnit =
+        byUnit
+            || Triggers.countsElements(windowing.getTrigger())
+            || windowing.getAllowedLateness().getMillis() > 0;
+    trigger =
+        ExecutableTriggerStateMachine.create(
+            TriggerStateMachines.stateMachineForTrigger(
+                org.apache.beam.sdk.util.construction.TriggerTranslation.toProto(
+                    windowing.getTrigger())));
+    timers =
+        new KeyedTimers(
+            task,
+            keyCoder,
+            Coding.windowCoder(windowing),
+            false,
+            timer -> run(runner -> runner.onTimers(List.of(timer))));
+  }
+
+  public KeyedTimers timers() {
+    return timers;
+  }
+
+  /** Whether the values before this entry must be processed first. */
+  public boolean endsBatch(RunReader entry) {
+    return byUnit && (entry.startsUnit() || pending.size() >= KEYS_PER_UNIT);
+  }
+
+  /** The entry's windows that have not expired. The others are counted as dropped. */
+  public List<BoundedWindow> openWindows(RunReader entry) {
+    if (entry.windows().size() == 1 && !isExpired(entry.windows().get(0))) {
+      return entry.windows();
+    }
+    List<BoundedWindow> open = new ArrayList<>();
+    for (BoundedWindow window : entry.windows()) {
+      if (isExpired(window)) {
+        task.dropLate();
+      } else {
+        open.add(window);
+      }
+    }
+    return open;
+  }
+
+  private boolean isExpired(BoundedWindow window) {
+    return LateDataUtils.garbageCollectionTime(window, windowing).getMillis()
+        < timers.inputWatermark();
+  }
+
+  /** Keeps a value until {@link #processBatch}. */
+  public void add(byte[] key, WindowedValue<V> value) {
+    pending.computeIfAbsent(new ByteKey(key), unused -> new ArrayList<>()).add(value);
+  }
+
+  public void processBatch() {
+    pending.forEach(
+        (key, values) -> {
+          timers.setKey(key.bytes());
+          run(runner -> runner.processElements(values));
+        });
+    pending.clear();
+  }
+
+  private interface Call<V> {
+    void on(ReduceFnRunner<Object, V, Object, BoundedWindow> runner) throws Exception;
+  }
+
+  private void run(Call<V> call) {
+    ReduceFnRunner<Object, V, Object, BoundedWindow> runner =
+        new ReduceFnRunner<>(
+            timers.state().getKey(),
+            windowing,
+            trigger,
+            timers.state(),
+            timers,
+            pane -> {
+              task.nextUnit();
+              output.emit(pane);
+            },
+            null,
+            reduceFn,
+            null);
+    try {
+      call.on(runner);
+    } catch (Exception e) {
+      throw task.fail(task.currentStep(), e);
+    }
+    runner.persist();
+  }
+}
