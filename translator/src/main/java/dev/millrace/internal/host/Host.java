@@ -1,6 +1,7 @@
 package dev.millrace.internal.host;
 
 import dev.millrace.internal.io.InputOffsets;
+import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.progress.TaskProgress;
@@ -36,7 +37,19 @@ public final class Host implements AutoCloseable {
       PipelineOptions options,
       InputOffsets offsets,
       InstantSource clock) {
-    instance = new Instance(plan, layout, settings, options, offsets, clock);
+    this(plan, layout, settings, options, offsets, clock, new InstanceMetrics());
+  }
+
+  /** Counts into the given metrics, which may have served a host before this one. */
+  public Host(
+      Plan plan,
+      Layout layout,
+      HostSettings settings,
+      PipelineOptions options,
+      InputOffsets offsets,
+      InstantSource clock,
+      InstanceMetrics metrics) {
+    instance = new Instance(plan, layout, settings, options, offsets, clock, metrics);
   }
 
   /** The Kafka Streams settings that the guarantees rest on. */
@@ -59,6 +72,11 @@ public final class Host implements AutoCloseable {
   /** The topology for a real cluster. It runs only with {@link #clients}. */
   public Topology topology() {
     return new StageTopology(instance, this::existingPacer);
+  }
+
+  /** Lets the check see the settings of Kafka Streams, and throw, before any task starts. */
+  public void beforeEachTask(java.util.function.Consumer<Map<String, Object>> check) {
+    instance.settingsCheck = check;
   }
 
   private Driver existingPacer() {

@@ -25,6 +25,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.testing.TestStream;
 import org.apache.kafka.common.TopicPartition;
@@ -41,12 +42,13 @@ final class Instance implements Application, AutoCloseable {
 
   final HostSettings settings;
   final StoreMemory memory;
-  final InstanceMetrics metrics = new InstanceMetrics();
+  final InstanceMetrics metrics;
   final Set<ActiveTask> tasks = ConcurrentHashMap.newKeySet();
   final AtomicLong commits = new AtomicLong();
   final AtomicLong aborts = new AtomicLong();
   final AtomicReference<@Nullable StepFailure> failure = new AtomicReference<>();
   volatile boolean draining;
+  volatile Consumer<Map<String, Object>> settingsCheck = settings -> {};
   volatile @Nullable ViewStore views;
 
   private final Plan plan;
@@ -66,7 +68,9 @@ final class Instance implements Application, AutoCloseable {
       HostSettings settings,
       PipelineOptions options,
       InputOffsets offsets,
-      InstantSource clock) {
+      InstantSource clock,
+      InstanceMetrics metrics) {
+    this.metrics = metrics;
     this.plan = plan;
     this.layout = layout;
     this.settings = settings;

@@ -35,6 +35,7 @@ final class StageProcessor implements Processor<byte[], byte[], byte[], byte[]> 
           "Millrace cannot hook into the commits of this version of Kafka Streams. Use the version"
               + " that millrace-connector depends on.");
     }
+    instance.settingsCheck.accept(context.appConfigs());
     Driver driver = drivers.get();
     ActiveTask task = new ActiveTask(instance, stage, internal, store, driver);
     bound = new Bound(driver, store, task);

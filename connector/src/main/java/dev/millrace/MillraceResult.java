@@ -1,0 +1,112 @@
+package dev.millrace;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.instance.Supervisor;
+import dev.millrace.internal.task.StepFailure;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.beam.sdk.Pipeline.PipelineExecutionException;
+import org.apache.beam.sdk.PipelineResult;
+import org.apache.beam.sdk.metrics.MetricResults;
+import org.apache.beam.sdk.state.State;
+import org.joda.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A handle on this process's instance of an application.
+ *
+ * <p>{@code DONE} and {@code DRAINED} hold for the whole application, and are final. {@code
+ * CANCELLED} and {@code FAILED} hold for this instance: the others take over its work, and a later
+ * start resumes from the last commit.
+ */
+public final class MillraceResult implements PipelineResult {
+  private final Supervisor instance;
+
+  MillraceResult(Supervisor instance) {
+    this.instance = instance;
+  }
+
+  @Override
+  public State getState() {
+    return instance.state();
+  }
+
+  /** Stops this instance: it commits, and leaves the group. Returns once it has. */
+  @Override
+  public State cancel() {
+    return instance.cancel();
+  }
+
+  /**
+   * Ends the whole application: every source stops, and every open window fires. Returns once the
+   * request is stored, which cannot be undone. Does nothing if this instance has ended.
+   *
+   * @throws IOException if the cluster did not confirm the request
+   */
+  @Override
+  public State drain() throws IOException {
+    return instance.drain();
+  }
+
+  /**
+   * Waits until this instance has ended.
+   *
+   * @throws PipelineExecutionException if it failed. The cause is the user's own exception, if
+   *     there is one, and the message then names the step.
+   */
+  @Override
+  public State waitUntilFinish() {
+    return requireNonNull(waitUntilFinish(Duration.ZERO));
+  }
+
+  /**
+   * As {@link #waitUntilFinish()}, but returns null after the duration, if that is 1 ms or more.
+   */
+  @Override
+  public @Nullable State waitUntilFinish(Duration duration) {
+    State state;
+    try {
+      long millis = duration.getMillis();
+      state = millis < 1 ? instance.end().get() : instance.end().get(millis, TimeUnit.MILLISECONDS);
+    } catch (TimeoutException e) {
+      return null;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException("Interrupted while the pipeline was still running", e);
+    } catch (ExecutionException e) {
+      throw new PipelineExecutionException(e);
+    }
+    Throwable failure = instance.failure().orElse(null);
+    if (failure instanceof StepFailure step) {
+      throw new StepException(step);
+    } else if (failure != null) {
+      throw new PipelineExecutionException(failure);
+    }
+    return state;
+  }
+
+  /** The metrics of what this instance has done since it started. */
+  @Override
+  public MetricResults metrics() {
+    return instance.metrics();
+  }
+
+  /** Beam's own exception takes its message from its cause, which does not know the step. */
+  private static final class StepException extends PipelineExecutionException {
+    private final String message;
+
+    StepException(StepFailure failure) {
+      super(Objects.requireNonNullElse(failure.getCause(), failure));
+      this.message = String.valueOf(failure.getMessage());
+    }
+
+    @Override
+    public String getMessage() {
+      return message;
+    }
+  }
+}

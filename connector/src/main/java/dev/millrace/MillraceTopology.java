@@ -1,0 +1,101 @@
+package dev.millrace;
+
+import dev.millrace.internal.instance.Deployment;
+import dev.millrace.internal.instance.Tampering;
+import dev.millrace.internal.metrics.InstanceMetrics;
+import dev.millrace.internal.start.Agreement;
+import dev.millrace.internal.start.PlannedApplication;
+import java.io.IOException;
+import java.util.Properties;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.metrics.MetricResults;
+import org.apache.kafka.streams.KafkaClientSupplier;
+import org.apache.kafka.streams.Topology;
+
+/**
+ * A pipeline as a Kafka Streams {@link Topology}, to run beside other nodes and under the caller's
+ * own life cycle.
+ *
+ * <pre>{@code
+ * try (MillraceTopology millrace = MillraceTopology.of(pipeline);
+ *     KafkaStreams streams =
+ *         new KafkaStreams(millrace.topology(), millrace.settings(), millrace.clients())) {
+ *   streams.start();
+ *   ...
+ * }
+ * }</pre>
+ *
+ * <p>It serves one {@code KafkaStreams}. Each task checks, before its first record, that the
+ * settings and clients are these, and that no other node is joined to the pipeline's; if not, it
+ * throws to the uncaught exception handler. So it does when an input gains partitions: close both
+ * objects, and make them again.
+ */
+public final class MillraceTopology implements AutoCloseable {
+  private final PlannedApplication application;
+  private final Deployment deployment;
+  private final Topology topology;
+  private final KafkaClientSupplier clients;
+  private final boolean finished;
+
+  private MillraceTopology(PlannedApplication application) {
+    Agreement agreement = Agreement.reach(application);
+    this.application = application;
+    this.finished = agreement.finished();
+    this.deployment = new Deployment(application, agreement, new InstanceMetrics(), () -> {});
+    this.topology = deployment.host().topology();
+    this.clients = deployment.clientSupplier();
+    deployment.host().beforeEachTask(new Tampering(topology, application.fixedSettings())::check);
+  }
+
+  /**
+   * Makes the checks and the topics that {@link MillraceRunner#run} would, from the pipeline's
+   * {@link MillraceOptions}, and throws as it does. Do not also run the pipeline.
+   */
+  public static MillraceTopology of(Pipeline pipeline) {
+    PlannedApplication application =
+        PlannedApplication.of(pipeline, pipeline.getOptions().as(MillraceOptions.class));
+    try {
+      return new MillraceTopology(application);
+    } catch (RuntimeException e) {
+      application.close();
+      throw e;
+    }
+  }
+
+  /** The pipeline's topology, always the same object. Other nodes need their own sources. */
+  public Topology topology() {
+    return topology;
+  }
+
+  /** A copy of the settings for Kafka Streams, to which others may be added. May hold secrets. */
+  public Properties settings() {
+    return deployment.settings();
+  }
+
+  /** The client supplier that Kafka Streams must be given. */
+  public KafkaClientSupplier clients() {
+    return clients;
+  }
+
+  /** Whether every task of the pipeline, on every instance, has committed that it is done. */
+  public boolean isDone() {
+    return finished || deployment.done();
+  }
+
+  /** As {@link MillraceResult#drain}. Other nodes keep running. */
+  public void drain() throws IOException {
+    deployment.drain();
+  }
+
+  /** As {@link MillraceResult#metrics}. */
+  public MetricResults metrics() {
+    return deployment.host().metrics();
+  }
+
+  /** Frees the stores' memory, so call it only after {@code KafkaStreams} has closed. */
+  @Override
+  public void close() {
+    deployment.close();
+    application.close();
+  }
+}

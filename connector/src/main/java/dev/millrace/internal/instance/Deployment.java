@@ -1,0 +1,152 @@
+package dev.millrace.internal.instance;
+
+import dev.millrace.internal.control.ControlFollower;
+import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.host.Host;
+import dev.millrace.internal.kafka.PolledOffsets;
+import dev.millrace.internal.metrics.InstanceMetrics;
+import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.start.Agreement;
+import dev.millrace.internal.start.PlannedApplication;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.streams.KafkaClientSupplier;
+
+/**
+ * An application's topology under one revision of its manifest, with all that it needs beside Kafka
+ * Streams itself. Both the runner and a user's own life cycle run one.
+ */
+public final class Deployment implements AutoCloseable {
+  private final PlannedApplication application;
+  private final Manifest manifest;
+  private final Layout layout;
+  private final PolledOffsets offsets;
+  private final Host host;
+  private final Clients clients;
+  private final ControlFollower follower;
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private final AtomicBoolean draining = new AtomicBoolean();
+
+  /** Calls {@code changed}, on another thread, when the control topic has news. */
+  public Deployment(
+      PlannedApplication application,
+      Agreement agreement,
+      InstanceMetrics metrics,
+      Runnable changed) {
+    this.application = application;
+    this.manifest = agreement.manifest();
+    this.layout = manifest.layout(application.id());
+    this.clients = new Clients(manifest.inputPartitions());
+    this.offsets = manifest.reads().open(application.clientSettings());
+    try {
+      this.host =
+          new Host(
+              application.plan(),
+              layout,
+              application.hostSettings(),
+              application.options(),
+              offsets,
+              InstantSource.system(),
+              metrics);
+    } catch (RuntimeException e) {
+      offsets.close();
+      throw e;
+    }
+    if (agreement.draining()) {
+      drainHere();
+    }
+    this.follower =
+        new ControlFollower(
+            application.control(),
+            state -> {
+              if (state.draining()) {
+                drainHere();
+              }
+              changed.run();
+            });
+    follower.start();
+  }
+
+  public Host host() {
+    return host;
+  }
+
+  public Manifest manifest() {
+    return manifest;
+  }
+
+  /** What every task, on whichever instance, last committed about itself. */
+  public List<TaskProgress> committedProgress() {
+    return follower.state().progress();
+  }
+
+  public Properties settings() {
+    Properties settings = new Properties();
+    settings.putAll(application.streamsSettings());
+    return settings;
+  }
+
+  public KafkaClientSupplier clientSupplier() {
+    return host.clients(clients);
+  }
+
+  Clients clients() {
+    return clients;
+  }
+
+  /** Drains the whole application. The request is stored first, so that a restart obeys it too. */
+  public void drain() throws IOException {
+    try {
+      application.control().requestDrain();
+    } catch (KafkaException e) {
+      throw new IOException("The request to drain may not have been stored. Repeat it.", e);
+    }
+    drainHere();
+  }
+
+  private void drainHere() {
+    if (draining.compareAndSet(false, true)) {
+      host.drain();
+    }
+  }
+
+  public boolean draining() {
+    return draining.get();
+  }
+
+  /** Whether every task of the manifest has committed that it is done. */
+  public boolean done() {
+    return follower.state().done(application.plan(), layout) && !outdated();
+  }
+
+  /** Whether another instance has revised the manifest. */
+  public boolean outdated() {
+    return follower.state().manifest().filter(m -> m.revision() > manifest.revision()).isPresent();
+  }
+
+  /** A failure that no restart would mend. */
+  public Optional<RuntimeException> failure() {
+    return host.failure().<RuntimeException>map(failure -> failure).or(follower::failure);
+  }
+
+  /** Stops its own threads, which is safe while a stream thread still runs. */
+  void detach() {
+    follower.close();
+    offsets.close();
+  }
+
+  /** Call it once Kafka Streams has closed. */
+  @Override
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      detach();
+      host.close();
+    }
+  }
+}

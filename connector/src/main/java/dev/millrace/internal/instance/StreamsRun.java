@@ -1,0 +1,101 @@
+package dev.millrace.internal.instance;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.errors.StreamsException;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One Kafka Streams client on a deployment, from its start to its close. */
+final class StreamsRun {
+  private static final Logger LOG = LoggerFactory.getLogger(StreamsRun.class);
+  private static final Duration AFTER_ABANDONING = Duration.ofSeconds(5);
+
+  private final Deployment deployment;
+  private final KafkaStreams streams;
+  private final AtomicReference<@Nullable Throwable> death = new AtomicReference<>();
+  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+
+  /** Owns the deployment from here on. Calls {@code changed} when the client dies or closes. */
+  StreamsRun(Deployment deployment, Runnable changed) {
+    this.deployment = deployment;
+    try {
+      this.streams =
+          new KafkaStreams(
+              deployment.host().topology(), deployment.settings(), deployment.clientSupplier());
+    } catch (RuntimeException e) {
+      deployment.close();
+      throw e;
+    }
+    streams.setUncaughtExceptionHandler(
+        cause -> {
+          death.compareAndSet(null, cause);
+          changed.run();
+          return StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+    streams.setStateListener(
+        (state, before) -> {
+          if (state.hasCompletedShutdown()) {
+            closed.complete(true);
+            changed.run();
+          }
+        });
+  }
+
+  Deployment deployment() {
+    return deployment;
+  }
+
+  /** Returns once the views are restored and the threads run. */
+  void start() {
+    streams.start();
+  }
+
+  KafkaStreams.State state() {
+    return streams.state();
+  }
+
+  /** What made the client shut itself down, if it did. */
+  Optional<Throwable> death() {
+    if (streams.state() == KafkaStreams.State.ERROR) {
+      death.compareAndSet(null, new StreamsException("Kafka Streams shut down. Its log says why."));
+    }
+    return Optional.ofNullable(death.get());
+  }
+
+  /**
+   * Ends the bundles, commits and leaves the group. Past the grace, what is open is given up.
+   *
+   * @return whether all threads have ended
+   */
+  boolean stop(Duration grace) {
+    boolean stopped = close(grace);
+    if (!stopped) {
+      LOG.warn("No commit within {} s. What is open will be done again.", grace.toSeconds());
+      deployment.clients().abandon();
+      stopped = close(AFTER_ABANDONING);
+    }
+    if (stopped) {
+      deployment.close();
+    } else {
+      // Native memory must outlive every thread that can touch a store.
+      deployment.detach();
+      closed.whenComplete((done, failure) -> deployment.close()).isDone();
+    }
+    return stopped;
+  }
+
+  boolean hasClosed() {
+    return closed.isDone();
+  }
+
+  private boolean close(Duration timeout) {
+    return streams.close(CloseOptions.timeout(timeout));
+  }
+}

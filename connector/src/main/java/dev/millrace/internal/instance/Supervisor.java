@@ -1,0 +1,263 @@
+package dev.millrace.internal.instance;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.metrics.InstanceMetrics;
+import dev.millrace.internal.start.Agreement;
+import dev.millrace.internal.start.PlannedApplication;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.apache.beam.sdk.PipelineResult.State;
+import org.apache.beam.sdk.metrics.MetricResults;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This process's part in an application. One thread owns its life: it waits for the end, restarts
+ * Kafka Streams when an input has grown or a fault has killed the client, and cleans up.
+ */
+public final class Supervisor {
+  private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
+  private static final Duration LOOK_AGAIN = Duration.ofMillis(250);
+  private static final Duration BEFORE_RETRYING = Duration.ofSeconds(1);
+  private static final Duration GRACE_BEYOND_TRANSACTION = Duration.ofSeconds(5);
+
+  private final PlannedApplication application;
+  private final Health health;
+  private final Semaphore news = new Semaphore(0);
+  private final CompletableFuture<State> end = new CompletableFuture<>();
+  private final Thread owner;
+  private final Thread onSigterm;
+  private final InstanceMetrics metrics = new InstanceMetrics();
+  private Agreement agreement;
+  private volatile @Nullable StreamsRun run;
+  private volatile boolean cancelled;
+  private volatile @Nullable Throwable failure;
+
+  /** Set while the owner may be blocked on the cluster with no transaction to end. */
+  private boolean interruptible;
+
+  private Supervisor(PlannedApplication application) {
+    this.application = application;
+    this.agreement = Agreement.reach(application);
+    this.health = new Health(application, () -> requireNonNull(run));
+    this.owner = new Thread(this::live, application.id() + "-millrace");
+    this.onSigterm = new Thread(this::cancel, application.id() + "-millrace-shutdown");
+  }
+
+  /** Starts an instance, which owns the application from here on. */
+  public static Supervisor start(PlannedApplication application) {
+    try {
+      Supervisor instance = new Supervisor(application);
+      instance.begin();
+      return instance;
+    } catch (RuntimeException e) {
+      application.close();
+      throw e;
+    }
+  }
+
+  private void begin() {
+    if (agreement.finished() || application.plan().stages().isEmpty()) {
+      LOG.info(
+          "Nothing to do: {} has finished. To run it again, use dev.millrace.Reset.", application);
+      application.close();
+      end.complete(agreement.draining() ? State.DRAINED : State.DONE);
+      return;
+    }
+    launch();
+    health.start();
+    // The application goes on after run() has returned, whatever becomes of the caller.
+    owner.setDaemon(false);
+    Runtime.getRuntime().addShutdownHook(onSigterm);
+    owner.start();
+  }
+
+  private void launch() {
+    Deployment deployment = new Deployment(application, agreement, metrics, news::release);
+    StreamsRun next = new StreamsRun(deployment, news::release);
+    try {
+      next.start();
+    } catch (RuntimeException e) {
+      Thread.interrupted();
+      next.stop(grace());
+      throw e;
+    }
+    run = next;
+    LOG.info("Started {}, with {} stages.", application, application.plan().stages().size());
+  }
+
+  private void live() {
+    State state = State.FAILED;
+    try {
+      state = awaitEnd();
+    } catch (RuntimeException | Error e) {
+      failure = e;
+    }
+    try {
+      health.close();
+      requireNonNull(run).stop(grace());
+      application.close();
+      // Closing ends a bundle, which runs user code.
+      if (state == State.CANCELLED) {
+        requireNonNull(run).deployment().host().failure().ifPresent(cause -> failure = cause);
+      }
+      forgetShutdownHook();
+    } finally {
+      if (failure == null) {
+        LOG.info("This instance of {} has ended as {}.", application, state);
+      } else {
+        LOG.error("This instance of {} has failed: {}", application, failure.getMessage());
+      }
+      end.complete(failure == null ? state : State.FAILED);
+    }
+  }
+
+  private State awaitEnd() {
+    while (true) {
+      StreamsRun current = requireNonNull(run);
+      Deployment deployment = current.deployment();
+      // The death is read first: a step's failure is recorded before it kills the client.
+      Optional<Throwable> death = current.death();
+      failure = deployment.failure().or(health::failure).orElse(null);
+      if (failure != null) {
+        return State.FAILED;
+      } else if (deployment.done() || agreement.finished()) {
+        return deployment.draining() || agreement.draining() ? State.DRAINED : State.DONE;
+      } else if (cancelled) {
+        return State.CANCELLED;
+      } else if (death.isPresent()
+          || deployment.outdated()
+          || health.hasOutgrown(deployment.manifest())) {
+        restart(current, death.orElse(null));
+      } else {
+        awaitNews(LOOK_AGAIN);
+      }
+    }
+  }
+
+  private void restart(StreamsRun old, @Nullable Throwable death) {
+    old.stop(grace());
+    while (!cancelled && health.failure().isEmpty() && old.deployment().failure().isEmpty()) {
+      try {
+        if (old.hasClosed()) {
+          allowInterrupt(true);
+          relaunch(death);
+          return;
+        }
+      } catch (RuntimeException e) {
+        if (cancelled) {
+          return;
+        }
+        if (!Failures.passes(e)) {
+          throw e;
+        }
+        LOG.warn("Cannot restart yet: {}", e.toString());
+        health.restartedAfter(e);
+      } finally {
+        allowInterrupt(false);
+      }
+      awaitNews(BEFORE_RETRYING);
+    }
+  }
+
+  private void relaunch(@Nullable Throwable death) {
+    Manifest before = agreement.manifest();
+    boolean mayPass = death == null || Failures.passes(death) || health.sawOutageLately();
+    agreement = agreement.renew(application);
+    if (agreement.finished()) {
+      return;
+    }
+    // New partitions kill the client too, if it hears of them first.
+    if (death != null && agreement.manifest().equals(before)) {
+      if (!mayPass) {
+        throw new IllegalStateException(Failures.explain(death), death);
+      }
+      LOG.warn("Restarting from the last commit, after: {}", Failures.explain(death));
+      health.restartedAfter(death);
+      Cluster.pause(BEFORE_RETRYING.toMillis());
+    }
+    health.forgetOutgrown();
+    launch();
+  }
+
+  private synchronized void allowInterrupt(boolean allowed) {
+    interruptible = allowed;
+    Thread.interrupted();
+  }
+
+  private void awaitNews(Duration longest) {
+    try {
+      if (news.tryAcquire(longest.toMillis(), TimeUnit.MILLISECONDS)) {
+        news.drainPermits();
+      }
+    } catch (InterruptedException e) {
+      cancelled = true;
+    }
+  }
+
+  private Duration grace() {
+    return application.transactionTimeout().plus(GRACE_BEYOND_TRANSACTION);
+  }
+
+  private void forgetShutdownHook() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(onSigterm);
+    } catch (IllegalStateException e) {
+      LOG.debug("The JVM is shutting down, so the hook is what stopped this instance.", e);
+    }
+  }
+
+  public State state() {
+    StreamsRun current = run;
+    boolean draining = current != null && current.deployment().draining();
+    return end.getNow(draining ? State.DRAINING : State.RUNNING);
+  }
+
+  /** Completes once this instance has stopped and cleaned up. */
+  public Future<State> end() {
+    return end;
+  }
+
+  /** Why it has failed, if it has. */
+  public Optional<Throwable> failure() {
+    return end.isDone() ? Optional.ofNullable(failure) : Optional.empty();
+  }
+
+  /** What runs now, or ran last. Empty if the application had finished before this start. */
+  public Optional<Deployment> deployment() {
+    return Optional.ofNullable(run).map(StreamsRun::deployment);
+  }
+
+  public MetricResults metrics() {
+    return metrics.results();
+  }
+
+  /** Commits, leaves the group, and returns the final state. */
+  public State cancel() {
+    cancelled = true;
+    synchronized (this) {
+      if (interruptible) {
+        owner.interrupt();
+      }
+    }
+    news.release();
+    return end.join();
+  }
+
+  /** Asks the whole application to drain, unless this instance has ended. */
+  public State drain() throws IOException {
+    if (!end.isDone()) {
+      requireNonNull(run).deployment().drain();
+    }
+    return state();
+  }
+}

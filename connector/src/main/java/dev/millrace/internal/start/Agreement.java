@@ -1,0 +1,28 @@
+package dev.millrace.internal.start;
+
+import dev.millrace.internal.control.Manifest;
+
+/**
+ * What an instance has settled with the control topic, and so with every other instance.
+ *
+ * @param finished every task has committed that it is done, so there is nothing to run
+ */
+public record Agreement(Manifest manifest, boolean draining, boolean finished) {
+  /**
+   * Settles the manifest, and makes the topics and the local directory fit it.
+   *
+   * @throws IllegalStateException if the start is refused, in which case nothing was changed
+   */
+  public static Agreement reach(PlannedApplication application) {
+    try (Negotiation negotiation = new Negotiation(application, null)) {
+      return negotiation.run();
+    }
+  }
+
+  /** Settles again for a restart, which takes in new partitions but never replaces a plan. */
+  public Agreement renew(PlannedApplication application) {
+    try (Negotiation negotiation = new Negotiation(application, manifest)) {
+      return negotiation.run();
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.millrace.internal.start;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.control.ControlTopic;
+import dev.millrace.internal.host.HostSettings;
+import dev.millrace.internal.kafka.ClientSettings;
+import dev.millrace.internal.kafka.KafkaBindings;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.state.ValueCoders;
+import java.time.Duration;
+import java.util.Map;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.FileSystems;
+import org.apache.beam.sdk.metrics.MetricsEnvironment;
+import org.apache.kafka.streams.StreamsConfig;
+
+/**
+ * A planned pipeline and the cluster that it is to run on. It outlives restarts of Kafka Streams.
+ *
+ * @param streamsSettings holds secrets
+ */
+public record PlannedApplication(
+    String id,
+    MillraceOptions options,
+    Plan plan,
+    KafkaBindings bindings,
+    ClientSettings clientSettings,
+    Map<String, Object> streamsSettings,
+    Cluster cluster,
+    ControlTopic control)
+    implements AutoCloseable {
+
+  /** Plans the pipeline and connects. Changes nothing in the cluster. */
+  public static PlannedApplication of(Pipeline pipeline, MillraceOptions options) {
+    Preflight.options(options);
+    FileSystems.setDefaultPipelineOptions(options);
+    MetricsEnvironment.setMetricsSupported(true);
+    String id = Preflight.applicationId(options);
+    ClientSettings clients = ClientSettings.of(pipeline, options);
+    KafkaBindings bindings = KafkaBindings.of(pipeline, options, clients);
+    Plan plan = Plan.of(pipeline, bindings);
+    Preflight.plan(plan);
+    Map<String, Object> streams = StreamsSettings.of(options, clients);
+    Preflight.settings(streams);
+    ControlTopic control = new ControlTopic(id, clients.consumer(), clients.producer());
+    return new PlannedApplication(
+        id, options, plan, bindings, clients, streams, new Cluster(clients.admin()), control);
+  }
+
+  public HostSettings hostSettings() {
+    return new HostSettings(
+        transactionTimeout(),
+        (long) options.getRocksDbMemoryMb() << 20,
+        options.getMaxElementBytes(),
+        ValueCoders.UNCHANGED);
+  }
+
+  /** The settings that no one may change once the application is planned. */
+  public Map<String, Object> fixedSettings() {
+    Map<String, Object> fixed = StreamsSettings.guarded(options);
+    fixed.put(StreamsConfig.BOOTSTRAP_SERVERS_CONFIG, clientSettings.bootstrapServers());
+    return fixed;
+  }
+
+  public Duration transactionTimeout() {
+    return Duration.ofSeconds(options.getTransactionTimeoutSeconds());
+  }
+
+  @Override
+  public void close() {
+    cluster.close();
+  }
+
+  @Override
+  public String toString() {
+    return "application '" + id + "'";
+  }
+}

@@ -1,0 +1,81 @@
+package dev.millrace.internal.start;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.host.Host;
+import dev.millrace.internal.kafka.ClientSettings;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.streams.StreamsConfig;
+import org.jspecify.annotations.Nullable;
+
+/** The configuration of Kafka Streams: our defaults, then the user's, then what must hold. */
+final class StreamsSettings {
+  /** The least that a broker accepts by default. It is how long a crash goes unnoticed. */
+  private static final int SESSION_MILLIS = 6_000;
+
+  private static final int MOST_DEFAULT_THREADS = 4;
+
+  private StreamsSettings() {}
+
+  static Map<String, Object> of(MillraceOptions options, ClientSettings user) {
+    return user.streams(defaults(), required(options));
+  }
+
+  static Duration sessionTimeout(Map<String, Object> settings) {
+    String name = ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG;
+    return Stream.of(
+            StreamsConfig.mainConsumerPrefix(name), StreamsConfig.consumerPrefix(name), name)
+        .filter(settings::containsKey)
+        .map(key -> Duration.ofMillis(Long.parseLong(String.valueOf(settings.get(key)).strip())))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static Map<String, Object> defaults() {
+    Map<String, Object> settings = new HashMap<>();
+    settings.put(
+        StreamsConfig.NUM_STREAM_THREADS_CONFIG,
+        Math.min(Runtime.getRuntime().availableProcessors(), MOST_DEFAULT_THREADS));
+    settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1_000);
+    settings.put(
+        StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), SESSION_MILLIS);
+    // Members learn of a rebalance from their next heartbeat.
+    settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 250);
+    // A new assignment, and the close, wait behind the fetch that is in flight.
+    settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG), 100);
+    // A new instance gets its share once it has warmed up, and this is how soon that is noticed.
+    settings.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
+    // A transaction that begins while the last one's markers are being written is told to retry.
+    settings.put(StreamsConfig.RETRY_BACKOFF_MS_CONFIG, 10);
+    return settings;
+  }
+
+  /** What the guarantees rest on. */
+  static Map<String, Object> guarded(MillraceOptions options) {
+    Map<String, Object> settings = new HashMap<>(Host.requiredSettings());
+    settings.put(StreamsConfig.APPLICATION_ID_CONFIG, Preflight.applicationId(options));
+    settings.put(
+        StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG),
+        Math.multiplyExact(options.getTransactionTimeoutSeconds(), 1_000));
+    return settings;
+  }
+
+  private static Map<String, Object> required(MillraceOptions options) {
+    Map<String, Object> settings = guarded(options);
+    putIfGiven(settings, StreamsConfig.STATE_DIR_CONFIG, options.getStateDir());
+    putIfGiven(settings, StreamsConfig.NUM_STREAM_THREADS_CONFIG, options.getStreamThreads());
+    putIfGiven(settings, StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, options.getStandbyReplicas());
+    return settings;
+  }
+
+  private static void putIfGiven(
+      Map<String, Object> settings, String name, @Nullable Object value) {
+    if (value != null) {
+      settings.put(name, value);
+    }
+  }
+}
