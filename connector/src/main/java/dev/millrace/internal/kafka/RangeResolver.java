@@ -7,7 +7,6 @@ import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.kafka.ReadRanges.TopicRange;
 import dev.millrace.internal.kafka.records.NativeRead;
 import dev.millrace.internal.kafka.records.TimeRange;
-import java.time.Duration;
 import java.time.format.DateTimeParseException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -27,6 +26,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.joda.time.Duration;
 import org.joda.time.Instant;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -151,7 +151,9 @@ final class RangeResolver {
               .formatted(name, partitions));
     }
     return firstAtOrAfter(
-        Instant.now().minus(lookBack(reset)), partitions, IsolationLevel.READ_COMMITTED);
+        Instant.now().minus(Duration.millis(lookBack(reset))),
+        partitions,
+        IsolationLevel.READ_COMMITTED);
   }
 
   private long lookBack(String reset) {
@@ -162,7 +164,7 @@ final class RangeResolver {
       throw new IllegalArgumentException(problem);
     }
     try {
-      return Duration.parse(reset.substring(BY_DURATION.length())).toMillis();
+      return java.time.Duration.parse(reset.substring(BY_DURATION.length())).toMillis();
     } catch (DateTimeParseException e) {
       throw new IllegalArgumentException(problem, e);
     }
@@ -195,7 +197,8 @@ final class RangeResolver {
     Instant stopTime = read.spec().getStopReadTime();
     Map<TopicPartition, Long> stops;
     if (stopTime != null
-        && (options.getStopAtEnd() || stopTime.plus(TimeRange.GRACE_MILLIS).isBeforeNow())) {
+        && (options.getStopAtEnd()
+            || stopTime.plus(Duration.millis(TimeRange.GRACE_MILLIS)).isBeforeNow())) {
       stops = firstAtOrAfter(stopTime, partitions, IsolationLevel.READ_UNCOMMITTED);
     } else if (options.getStopAtEnd()) {
       // The last stable offset would leave out committed records behind an open transaction.

@@ -37,12 +37,17 @@ final class UserSettings {
           "key.serializer",
           "value.serializer");
 
+  private static final String NO_GROUP = "a KafkaIO read joins no group, on any runner";
+
   /** A step's settings that the application's own way replaces, with nothing lost. */
   private static final Map<String, String> REPLACED =
       Map.of(
           "enable.auto.commit", "offsets are committed in each transaction, under --applicationId",
           "auto.commit.interval.ms", "offsets are committed in each transaction",
           "isolation.level", "native reads see committed records only",
+          "group.instance.id", NO_GROUP,
+          "group.protocol", NO_GROUP,
+          "partition.assignment.strategy", NO_GROUP,
           "client.id", "the clients are shared, and named by client.id in --kafkaSettings");
 
   /** The values that keep exactly-once. With none, the setting must be left alone. */

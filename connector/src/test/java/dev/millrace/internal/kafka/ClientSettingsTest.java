@@ -67,7 +67,15 @@ class ClientSettingsTest {
   @Test
   void tuningOverridesDefaultsAndKafkaIosOwnDefaultsAreLeftBehind() {
     copy(
-        Map.of("max.poll.records", 7, "group.id", "old", "enable.auto.commit", true),
+        Map.of(
+            "max.poll.records",
+            7,
+            "group.id",
+            "old",
+            "group.instance.id",
+            "one",
+            "enable.auto.commit",
+            true),
         Map.of("linger.ms", 3));
     options.setKafkaSettings(Map.of("batch.size", "9"));
 

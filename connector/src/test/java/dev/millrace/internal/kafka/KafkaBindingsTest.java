@@ -7,6 +7,7 @@ import dev.millrace.MillraceOptions;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Step;
 import java.util.List;
+import java.util.Map;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.options.ExperimentalOptions;
@@ -128,6 +129,15 @@ class KafkaBindingsTest {
         .doesNotContain("KafkaUnboundedSource");
     assertThat(options.as(ExperimentalOptions.class).getExperiments())
         .containsExactly("use_deprecated_read");
+  }
+
+  @Test
+  void aWriteWithItsOwnPartitionerFallsBack() {
+    pipeline
+        .apply(read().withTopic("in").withoutMetadata())
+        .apply(write().withProducerConfigUpdates(Map.of("partitioner.class", "Mine")));
+
+    assertThat(plan().steps(Step.Write.class)).isEmpty();
   }
 
   @Test

@@ -31,7 +31,7 @@ final class CreateTime<K, V> implements EventTime<K, V> {
     long millis = record.timestamp();
     latest = Math.max(latest, millis);
     if (millis != last.getMillis()) {
-      last = new Instant(millis);
+      last = Instant.ofEpochMilli(millis);
     }
     return last;
   }
@@ -40,7 +40,7 @@ final class CreateTime<K, V> implements EventTime<K, V> {
   public Instant watermark(Backlog backlog) {
     long idle =
         backlog.records() == 0 ? backlog.checkedAt().getMillis() - maxDelay : Long.MIN_VALUE;
-    return new Instant(
+    return Instant.ofEpochMilli(
         idle > latest ? idle : Math.min(latest, Instant.now().getMillis()) - maxDelay);
   }
 }

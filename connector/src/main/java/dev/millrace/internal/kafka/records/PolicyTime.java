@@ -15,6 +15,7 @@ import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.util.SerializableUtils;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.joda.time.Duration;
 import org.joda.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +48,7 @@ final class PolicyTime<K, V> implements EventTime<K, V> {
    * watermark.
    */
   static OptionalLong maxDelay(TimestampPolicyFactory<?, ?> factory, TopicPartition partition) {
-    Instant previous = new Instant(1);
+    Instant previous = Instant.ofEpochMilli(1);
     Context idle = new Context();
     idle.backlog = new Fixed(0, BoundedWindow.TIMESTAMP_MAX_VALUE);
     Instant watermark =
@@ -79,7 +80,7 @@ final class PolicyTime<K, V> implements EventTime<K, V> {
     context.backlog = backlog;
     Instant watermark = policy.getWatermark(context);
     return maxDelay.isPresent() && backlog.records() == 0 && watermark.getMillis() <= 0
-        ? backlog.checkedAt().minus(maxDelay.getAsLong())
+        ? backlog.checkedAt().minus(Duration.millis(maxDelay.getAsLong()))
         : watermark;
   }
 

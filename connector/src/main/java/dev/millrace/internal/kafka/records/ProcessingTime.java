@@ -44,7 +44,7 @@ final class ProcessingTime<K, V> implements EventTime<K, V> {
   private void readClock() {
     long millis = DateTimeUtils.currentTimeMillis();
     if (millis > now.getMillis()) {
-      now = new Instant(millis);
+      now = Instant.ofEpochMilli(millis);
     }
   }
 }

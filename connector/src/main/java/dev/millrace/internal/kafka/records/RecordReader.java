@@ -95,7 +95,7 @@ final class RecordReader<K, V> implements PartitionReader {
     // The policy cannot stamp what does not parse, and the report must not be late.
     long stamp =
         Math.max(watermark.getMillis(), Math.min(record.timestamp(), Instant.now().getMillis()));
-    outputs.output(BAD, BadRecords.ofInput(record, e, problem), new Instant(stamp));
+    outputs.output(BAD, BadRecords.ofInput(record, e, problem), Instant.ofEpochMilli(stamp));
   }
 
   @Override

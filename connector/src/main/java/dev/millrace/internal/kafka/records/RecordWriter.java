@@ -79,7 +79,7 @@ final class RecordWriter<K, V> implements RecordEncoder {
         throw new IllegalArgumentException(
             ("'%s' cannot write the timestamp %s: Kafka has none before 1970. Give the elements"
                     + " timestamps, or write without withInputTimestamp.")
-                .formatted(name, new Instant(stamp.longValue())));
+                .formatted(name, Instant.ofEpochMilli(stamp)));
       }
     }
     for (Header header : record.headers()) {

@@ -2,6 +2,7 @@ package dev.millrace.internal.kafka.steps;
 
 import static java.util.Map.entry;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
@@ -94,7 +95,14 @@ final class Fates {
   }
 
   static List<Fate> of(KafkaIO.WriteRecords<?, ?> write) {
-    return Fate.ofChanged(KafkaIO.WriteRecords.class, write, KafkaIO.writeRecords(), WRITE);
+    List<Fate> fates =
+        new ArrayList<>(
+            Fate.ofChanged(KafkaIO.WriteRecords.class, write, KafkaIO.writeRecords(), WRITE));
+    // The shared producer would show it bytes in place of keys, and use it for every other write.
+    if (write.getProducerConfig().get("partitioner.class") != null) {
+      fates.add(fallback("partitioner.class"));
+    }
+    return fates;
   }
 
   private static Fate plain(String option) {
