@@ -66,7 +66,9 @@ public final class Host implements AutoCloseable {
         StreamsConfig.PRODUCTION_EXCEPTION_HANDLER_CLASS_CONFIG,
         AlwaysFail.class,
         StreamsConfig.PROCESSING_EXCEPTION_HANDLER_CLASS_CONFIG,
-        LogAndFailProcessingExceptionHandler.class);
+        LogAndFailProcessingExceptionHandler.class,
+        "processing.exception.handler.global.enabled",
+        true);
   }
 
   /** The topology for a real cluster. It runs only with {@link #clients}. */

@@ -1,0 +1,116 @@
+package dev.millrace.testing;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.kafka.KafkaBindings;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.testing.internal.driver.DriverRun;
+import dev.millrace.testing.internal.driver.ManualClock;
+import java.util.List;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.metrics.MetricResults;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.serialization.Serializer;
+import org.apache.kafka.streams.TestInputTopic;
+import org.apache.kafka.streams.TestOutputTopic;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+
+/**
+ * Runs a production pipeline, with its KafkaIO steps unchanged, on a TopologyTestDriver. Each call,
+ * and each record that is piped in, has had its whole effect when it returns.
+ *
+ * <p>Time stands still unless the test moves it: the watermarks start at the beginning of time, and
+ * processing time at the moment of the start. Every topic has one partition. Not thread-safe.
+ */
+public final class MillraceTestDriver implements AutoCloseable {
+  private final ManualClock clock = new ManualClock(System.currentTimeMillis());
+  private final DriverRun run;
+
+  private MillraceTestDriver(Pipeline pipeline, List<String> topics) {
+    MillraceOptions options = pipeline.getOptions().as(MillraceOptions.class);
+    Plan plan = Plan.of(pipeline, KafkaBindings.offline(pipeline, options, topics));
+    run = new DriverRun(plan, options, clock);
+  }
+
+  /**
+   * Starts a pipeline, in place of {@code pipeline.run()}. Bounded sources are read, and a
+   * TestStream is played, before it returns.
+   *
+   * @param topics the topics that {@code withTopicPattern} can find; other reads need none
+   */
+  public static MillraceTestDriver start(Pipeline pipeline, String... topics) {
+    MillraceTestDriver started = new MillraceTestDriver(pipeline, List.of(topics));
+    try {
+      started.run.playScripts(started.clock);
+    } catch (RuntimeException e) {
+      started.close();
+      throw e;
+    }
+    return started;
+  }
+
+  /**
+   * Returns a handle for feeding a topic.
+   *
+   * @throws IllegalArgumentException if the pipeline does not read it
+   */
+  public <K, V> TestInputTopic<K, V> createInputTopic(
+      String topic, Serializer<K> keys, Serializer<V> values) {
+    return run.driver().createInputTopic(input(topic), keys, values);
+  }
+
+  /** Returns a handle for reading what the pipeline has written to a topic. */
+  public <K, V> TestOutputTopic<K, V> createOutputTopic(
+      String topic, Deserializer<K> keys, Deserializer<V> values) {
+    return run.driver().createOutputTopic(topic, keys, values);
+  }
+
+  /** Moves the watermark of every input topic. A watermark never moves back. */
+  public void advanceWatermark(Instant watermark) {
+    run.inputTopics().forEach(topic -> run.setWatermark(topic, watermark));
+    run.pump();
+  }
+
+  /** Moves the watermark of one input topic. */
+  public void advanceWatermark(String topic, Instant watermark) {
+    run.setWatermark(input(topic), watermark);
+    run.pump();
+  }
+
+  /** Moves the time of processing-time timers and triggers. Each fires once that is past it. */
+  public void advanceProcessingTime(Duration duration) {
+    clock.advance(duration);
+    run.pump();
+  }
+
+  /** Ends all input, and returns when every window has fired. An endless source is drained. */
+  public void finish() {
+    advanceWatermark(BoundedWindow.TIMESTAMP_MAX_VALUE);
+    run.host().drain();
+    run.runToEnd();
+  }
+
+  /** Returns the pipeline's metrics so far. */
+  public MetricResults metrics() {
+    return run.host().metrics();
+  }
+
+  /** Says, for people, where each watermark is and what keeps it there. */
+  public String heldBack() {
+    return run.heldBack();
+  }
+
+  private String input(String topic) {
+    if (!run.inputTopics().contains(topic)) {
+      throw new IllegalArgumentException(
+          "The pipeline reads " + run.inputTopics() + ", and not " + topic + ".");
+    }
+    return topic;
+  }
+
+  @Override
+  public void close() {
+    run.close();
+  }
+}

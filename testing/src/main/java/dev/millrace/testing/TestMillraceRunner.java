@@ -1,0 +1,58 @@
+package dev.millrace.testing;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.kafka.KafkaBindings;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.testing.internal.driver.DriverRun;
+import dev.millrace.testing.internal.driver.FinishedResult;
+import dev.millrace.testing.internal.driver.ManualClock;
+import java.time.InstantSource;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.PipelineResult;
+import org.apache.beam.sdk.PipelineRunner;
+import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.testing.TestPipeline;
+
+/**
+ * The runner for {@link TestPipeline}: {@code --runner=TestMillraceRunner}. It blocks until the
+ * pipeline is done. Each run has a fresh application id and state directory, and cleans up.
+ *
+ * <p>It runs on a TopologyTestDriver or, if given {@code --bootstrapServers}, on that cluster. A
+ * pipeline that reads topics needs a cluster, or else {@link MillraceTestDriver}.
+ */
+public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
+  private final MillraceOptions options;
+
+  private TestMillraceRunner(MillraceOptions options) {
+    this.options = options;
+  }
+
+  /** Called by Beam. */
+  public static TestMillraceRunner fromOptions(PipelineOptions options) {
+    return new TestMillraceRunner(options.as(MillraceOptions.class));
+  }
+
+  /**
+   * Runs the pipeline to its end.
+   *
+   * @throws Pipeline.PipelineExecutionException with the exception of the user's code as its cause
+   */
+  @Override
+  public PipelineResult run(Pipeline pipeline) {
+    Plan plan = Plan.of(pipeline, KafkaBindings.offline(pipeline, options));
+    for (Step.Read read : plan.steps(Step.Read.class)) {
+      throw new UnsupportedOperationException(
+          "Nothing would feed the topics of '"
+              + read.name()
+              + "'. Give --bootstrapServers, or run the pipeline with MillraceTestDriver.");
+    }
+    ManualClock manual = new ManualClock(0);
+    boolean scripted = !plan.steps(Step.Script.class).isEmpty();
+    try (DriverRun run = new DriverRun(plan, options, scripted ? manual : InstantSource.system())) {
+      run.playScripts(manual);
+      run.runToEnd();
+      return new FinishedResult(PipelineResult.State.DONE, run.host().metrics());
+    }
+  }
+}

@@ -1,0 +1,240 @@
+package dev.millrace.testing.internal.driver;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.host.Host;
+import dev.millrace.internal.host.HostSettings;
+import dev.millrace.internal.host.TestBench;
+import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.progress.TaskProgress.Hold;
+import dev.millrace.internal.state.ValueCoders;
+import dev.millrace.internal.task.Operator;
+import dev.millrace.internal.task.StepException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.beam.sdk.io.FileSystems;
+import org.apache.beam.sdk.metrics.MetricsEnvironment;
+import org.apache.beam.sdk.testing.TestStream;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.TestInputTopic;
+import org.apache.kafka.streams.TopologyTestDriver;
+import org.joda.time.Instant;
+
+/** One run of a plan on a TopologyTestDriver, with a fresh id and state directory. */
+public final class DriverRun implements AutoCloseable {
+  private static final long LONGEST_SLEEP_MILLIS = 100;
+
+  private final Plan plan;
+  private final DrivenInputs inputs = new DrivenInputs();
+  private final Host host;
+  private final TestBench bench;
+  private final Path directory;
+  private final Set<String> internalTopics = new HashSet<>();
+  private final TopologyTestDriver driver;
+  private final TestInputTopic<byte[], byte[]> pump;
+
+  /** Starts the run, which does nothing until it is pumped. */
+  public DriverRun(Plan plan, MillraceOptions options, InstantSource clock) {
+    this.plan = plan;
+    MetricsEnvironment.setMetricsSupported(true);
+    FileSystems.setDefaultPipelineOptions(options);
+    String id = "millrace-test-" + UUID.randomUUID().toString().substring(0, 8);
+    Map<String, Integer> partitions = new HashMap<>();
+    inputTopics().forEach(topic -> partitions.put(topic, 1));
+    Layout layout = new Layout(id, UUID.randomUUID(), 1, partitions);
+    HostSettings settings =
+        new HostSettings(
+            HostSettings.DEFAULT.transactionTimeout(),
+            HostSettings.DEFAULT.rocksDbBytes(),
+            options.getMaxElementBytes(),
+            ValueCoders.UNCHANGED);
+    host = new Host(plan, layout, settings, options, inputs, clock);
+    bench = host.testBench();
+    directory = temporaryDirectory();
+    Properties properties = new Properties();
+    properties.putAll(Host.requiredSettings());
+    properties.put(StreamsConfig.APPLICATION_ID_CONFIG, id);
+    properties.put(StreamsConfig.STATE_DIR_CONFIG, directory.toString());
+    try {
+      driver = new TopologyTestDriver(bench.topology(), properties);
+    } catch (RuntimeException e) {
+      release();
+      throw failure(e);
+    }
+    pump =
+        driver.createInputTopic(
+            bench.pumpTopic(), new ByteArraySerializer(), new ByteArraySerializer());
+    layout.internalTopics(plan).forEach(topic -> internalTopics.add(topic.name()));
+    internalTopics.addAll(List.of(bench.pumpTopic(), Layout.controlTopic(id)));
+  }
+
+  private static Path temporaryDirectory() {
+    try {
+      return Files.createTempDirectory("millrace-test-");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public TopologyTestDriver driver() {
+    return driver;
+  }
+
+  public Host host() {
+    return host;
+  }
+
+  public TestBench bench() {
+    return bench;
+  }
+
+  public List<String> inputTopics() {
+    return plan.stages().stream().flatMap(stage -> stage.topics().stream()).toList();
+  }
+
+  public void setWatermark(String topic, Instant watermark) {
+    inputs.setWatermark(topic, watermark);
+  }
+
+  /** Gives the tasks turns, and returns when all finite work is done. */
+  public void pump() {
+    try {
+      pump.pipeInput(null, (byte[]) null);
+    } catch (RuntimeException e) {
+      throw failure(e);
+    }
+    // The driver keeps each record until it is read.
+    for (String topic : driver.producedTopicNames()) {
+      if (internalTopics.contains(topic)) {
+        driver
+            .createOutputTopic(topic, new ByteArrayDeserializer(), new ByteArrayDeserializer())
+            .readValuesToList();
+      }
+    }
+  }
+
+  /** Plays the TestStreams, taking turns, and lets each event have its whole effect. */
+  public void playScripts(ManualClock clock) {
+    Map<String, Iterator<? extends TestStream.Event<?>>> scripts = new LinkedHashMap<>();
+    for (Step.Script script : plan.steps(Step.Script.class)) {
+      scripts.put(script.name(), script.stream().getEvents().iterator());
+    }
+    pump();
+    while (scripts.values().stream().anyMatch(Iterator::hasNext)) {
+      scripts.forEach(
+          (name, events) -> {
+            if (events.hasNext()) {
+              TestStream.Event<?> event = events.next();
+              if (event instanceof TestStream.ProcessingTimeEvent<?> time) {
+                clock.advance(time.getProcessingTimeAdvance());
+              } else {
+                host.application().script(name).add(event);
+              }
+              pump();
+            }
+          });
+    }
+  }
+
+  /** Pumps until the pipeline is done. */
+  public void runToEnd() {
+    for (pump(); !isDone(); pump()) {
+      long dueIn = bench.dueIn();
+      if (dueIn == Operator.NEVER) {
+        throw new IllegalStateException("The pipeline can never finish. " + heldBack());
+      }
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.min(dueIn, LONGEST_SLEEP_MILLIS)));
+      if (Thread.currentThread().isInterrupted()) {
+        throw new IllegalStateException("Interrupted. " + heldBack());
+      }
+    }
+  }
+
+  private boolean isDone() {
+    return host.progress().stream().filter(TaskProgress::done).count() == plan.stages().size();
+  }
+
+  /** Says of each stage that has not finished where its watermark is, and what keeps it there. */
+  public String heldBack() {
+    Map<String, TaskProgress> progress = new HashMap<>();
+    host.progress().forEach(task -> progress.put(task.stage(), task));
+    StringJoiner lines = new StringJoiner("\n  ", "Held back:\n  ", "");
+    for (Stage stage : plan.stages()) {
+      TaskProgress task = progress.get(stage.id());
+      if (task != null && !task.done()) {
+        lines.add(
+            String.format(
+                "'%s' is at %s, because %s",
+                stage.name(),
+                BoundedWindow.formatTimestamp(new Instant(task.outputWatermark())),
+                reason(task.heldBy())));
+      }
+    }
+    return lines.setEmptyValue("Nothing is held back.").toString();
+  }
+
+  private String reason(Hold hold) {
+    return switch (hold.kind()) {
+      case PARTITION -> "the watermark of topic " + hold.name() + " has not been advanced further";
+      case SENDER ->
+          plan.stages().stream()
+              .filter(stage -> stage.id().equals(hold.name()))
+              .map(stage -> "it follows '" + stage.name() + "'")
+              .findAny()
+              .orElseThrow();
+      case VIEW -> hold.detail();
+      case STEP -> "'" + hold.name() + "' has an open pane, timer, restriction or script";
+      case NOTHING -> "it is still deleting its state";
+    };
+  }
+
+  /** A step's failure becomes Beam's exception, with the user's own as its cause. */
+  private RuntimeException failure(RuntimeException thrown) {
+    return host.failure().<RuntimeException>map(StepException::new).orElse(thrown);
+  }
+
+  private void release() {
+    host.close();
+    try {
+      Utils.delete(directory.toFile());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      driver.close();
+    } catch (RuntimeException e) {
+      // The driver commits as it closes, and a step that has failed has already said so.
+      if (host.failure().isEmpty()) {
+        throw e;
+      }
+    } finally {
+      release();
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Runs a pipeline on a TopologyTestDriver. */
+package dev.millrace.testing.internal.driver;

@@ -1,0 +1,2 @@
+/** The test kit's machinery. Nothing here is for users. */
+package dev.millrace.testing.internal;
