@@ -113,4 +113,27 @@ public interface MillraceOptions extends PipelineOptions {
   @Nullable List<String> getAcceptTopicIds();
 
   void setAcceptTopicIds(@Nullable List<String> value);
+
+  @Description(
+      "For an upgrade: a JSON object from the old names of transforms to their new ones, such as"
+          + " {\"Sum\":\"Total\"}. The new name \"\" discards what a transform has stored. Each entry"
+          + " acts once.")
+  @Nullable Map<String, String> getTransformNameMapping();
+
+  void setTransformNameMapping(@Nullable Map<String, String> value);
+
+  @Description(
+      "Views to fill again by running their sources again, each as NAME or NAME@LABEL. Each entry"
+          + " acts once, so a further rebuild needs a new label.")
+  @Nullable List<String> getRebuildViews();
+
+  void setRebuildViews(@Nullable List<String> value);
+
+  @Description(
+      "Only check that this pipeline could take over the application, which may be running. Nothing"
+          + " is changed: run() throws if it could not, and is DONE if it could.")
+  @Default.Boolean(false)
+  boolean getCheckUpgrade();
+
+  void setCheckUpgrade(boolean value);
 }

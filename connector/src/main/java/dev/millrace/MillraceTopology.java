@@ -52,6 +52,10 @@ public final class MillraceTopology implements AutoCloseable {
    * {@link MillraceOptions}, and throws as it does. Do not also run the pipeline.
    */
   public static MillraceTopology of(Pipeline pipeline) {
+    if (pipeline.getOptions().as(MillraceOptions.class).getCheckUpgrade()) {
+      throw new IllegalArgumentException(
+          "--checkUpgrade makes no topology. Call Pipeline.run() for the check.");
+    }
     PlannedApplication application =
         PlannedApplication.of(pipeline, pipeline.getOptions().as(MillraceOptions.class));
     try {

@@ -1,11 +1,16 @@
 package dev.millrace.internal.control;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.progress.TaskProgress;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -13,12 +18,14 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
-import org.apache.kafka.common.serialization.StringSerializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads and writes an application's control topic. Tasks write their progress in transactions. The
@@ -46,6 +53,11 @@ public final class ControlTopic {
 
   /** Opens a reader. An uncommitted one is right about all but the progress of tasks. */
   public ControlReader open(IsolationLevel isolation) {
+    return new ControlReader(consumer(isolation, new StringDeserializer()), partition);
+  }
+
+  /** Makes a consumer that belongs to no group, for any of the application's own topics. */
+  public <K> Consumer<K, byte[]> consumer(IsolationLevel isolation, Deserializer<K> keys) {
     Map<String, Object> settings = new HashMap<>(consumerSettings);
     settings.remove(ConsumerConfig.GROUP_ID_CONFIG);
     settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
@@ -56,9 +68,7 @@ public final class ControlTopic {
     settings.put(ConsumerConfig.FETCH_MIN_BYTES_CONFIG, 1);
     settings.put(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 10);
     settings.put(ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
-    Consumer<String, byte[]> consumer =
-        new KafkaConsumer<>(settings, new StringDeserializer(), new ByteArrayDeserializer());
-    return new ControlReader(consumer, partition);
+    return new KafkaConsumer<>(settings, keys, new ByteArrayDeserializer());
   }
 
   /** Proposes a manifest. Whether it won shows by reading up to the offset that is returned. */
@@ -72,12 +82,29 @@ public final class ControlTopic {
     write(ControlState.DRAIN_KEY, new byte[] {ControlState.DRAIN_VERSION});
   }
 
+  /** Deletes the progress of tasks. */
+  public void forget(List<TaskProgress> tasks) {
+    send(tasks.stream().map(task -> record(task.key(), null)).toList());
+  }
+
   private long write(String key, byte[] value) {
+    return send(List.of(record(key.getBytes(UTF_8), value)));
+  }
+
+  private ProducerRecord<byte[], byte[]> record(byte[] key, byte @Nullable [] value) {
+    return new ProducerRecord<>(partition.topic(), partition.partition(), key, value);
+  }
+
+  /** Writes outside any transaction, and returns the offset after the last record. */
+  public long send(List<ProducerRecord<byte[], byte[]>> records) {
+    if (records.isEmpty()) {
+      return 0;
+    }
     int patience = (int) Cluster.PATIENCE.toMillis();
     Map<String, Object> settings = new HashMap<>(producerSettings);
     settings.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
     settings.put(ProducerConfig.ACKS_CONFIG, "all");
-    // Writing either record twice does no harm.
+    // Writing any of these records twice does no harm.
     settings.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, false);
     // The broker's limit applies after compression, and the producer's before it.
     settings.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "gzip");
@@ -88,12 +115,14 @@ public final class ControlTopic {
     settings.put(ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, patience);
     settings.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, patience);
     settings.put(ProducerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
-    Producer<String, byte[]> producer =
-        new KafkaProducer<>(settings, new StringSerializer(), new ByteArraySerializer());
+    Producer<byte[], byte[]> producer =
+        new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
     try {
-      ProducerRecord<String, byte[]> record =
-          new ProducerRecord<>(partition.topic(), partition.partition(), key, value);
-      return Cluster.await(producer.send(record)).offset() + 1;
+      long end = 0;
+      for (Future<RecordMetadata> sent : records.stream().map(producer::send).toList()) {
+        end = Cluster.await(sent).offset() + 1;
+      }
+      return end;
     } finally {
       producer.close(Duration.ofSeconds(1));
     }

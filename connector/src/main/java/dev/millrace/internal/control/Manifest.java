@@ -9,6 +9,7 @@ import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Shuffle;
 import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.shape.Shape;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -26,6 +27,7 @@ import java.util.UUID;
  * @param reads where each read starts and stops
  * @param stages in the order of the plan, which numbers the tasks
  * @param topics the application's own topics, but for the control topic
+ * @param shape what its steps store
  */
 public record Manifest(
     int revision,
@@ -34,7 +36,8 @@ public record Manifest(
     Map<String, Integer> inputPartitions,
     ReadRanges reads,
     List<StageEntry> stages,
-    List<String> topics) {
+    List<String> topics,
+    Shape shape) {
   private static final byte VERSION = 1;
   private static final ObjectMapper JSON =
       new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
@@ -44,19 +47,27 @@ public record Manifest(
    *
    * @param topics the user's topics that it reads
    * @param targets the ids of the stages that it sends to, sorted
+   * @param readers a line for each view that a step reads, sorted
    */
-  public record StageEntry(String id, String name, List<String> topics, List<String> targets) {
+  public record StageEntry(
+      String id, String name, List<String> topics, List<String> targets, List<String> readers) {
     public static List<StageEntry> of(Plan plan) {
       return plan.stages().stream().map(StageEntry::of).toList();
     }
 
     private static StageEntry of(Stage stage) {
       List<String> targets = stage.targets().stream().map(Shuffle::id).sorted().toList();
-      return new StageEntry(stage.id(), stage.name(), stage.topics(), targets);
+      List<String> readers =
+          stage.steps().stream()
+              .flatMap(
+                  step -> step.views().stream().map(view -> step.name() + " reads " + view.name()))
+              .sorted()
+              .toList();
+      return new StageEntry(stage.id(), stage.name(), stage.topics(), targets, readers);
     }
   }
 
-  public static Manifest of(int revision, Plan plan, Layout layout, ReadRanges reads) {
+  public static Manifest of(int revision, Plan plan, Layout layout, ReadRanges reads, Shape shape) {
     return new Manifest(
         revision,
         layout.incarnation(),
@@ -64,7 +75,8 @@ public record Manifest(
         new TreeMap<>(layout.inputPartitions()),
         reads,
         StageEntry.of(plan),
-        layout.internalTopics(plan).stream().map(Layout.Topic::name).toList());
+        layout.internalTopics(plan).stream().map(Layout.Topic::name).toList(),
+        shape);
   }
 
   /** Whether the two differ in nothing but their revision. */
@@ -77,7 +89,8 @@ public record Manifest(
             inputPartitions,
             reads,
             stages,
-            topics));
+            topics,
+            shape));
   }
 
   public Layout layout(String applicationId) {

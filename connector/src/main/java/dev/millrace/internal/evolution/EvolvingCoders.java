@@ -19,10 +19,10 @@ public final class EvolvingCoders implements ValueCoders {
         Caffeine.newBuilder()
             .weakKeys()
             .executor(Runnable::run)
-            .build(coder -> evolves(coder) ? swap(coder, schemas) : Optional.empty());
+            .build(coder -> swap(coder, schemas));
   }
 
-  /** The schemas must include those of every coder that will be asked about. */
+  /** The schemas must include those of every coder that will write. */
   public static ValueCoders of(List<String> writerSchemas) {
     return writerSchemas.isEmpty()
         ? UNCHANGED
@@ -36,10 +36,7 @@ public final class EvolvingCoders implements ValueCoders {
 
   /** Whether the coder has Avro coders that get swapped. Their schemas may then change. */
   public static boolean evolves(Coder<?> coder) {
-    WriterSchemas own = new WriterSchemas(List.of());
-    CoderGraph.find(coder, EvolvingCoders::isPlainAvro)
-        .forEach(avro -> own.add(((AvroCoder<?>) avro).getSchema()));
-    return swap(coder, own).isPresent();
+    return swap(coder, new WriterSchemas(List.of())).isPresent();
   }
 
   private static Optional<Coder<?>> swap(Coder<?> coder, WriterSchemas schemas) {

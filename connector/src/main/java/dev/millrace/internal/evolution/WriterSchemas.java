@@ -48,15 +48,9 @@ public final class WriterSchemas implements Serializable {
     return schemas.get(number);
   }
 
+  /** Negative for a schema that is not here. */
   synchronized int numberOf(Schema schema) {
-    Integer number = numbers.get(AvroSchemas.fingerprint(schema));
-    if (number == null) {
-      throw new IllegalStateException(
-          ("Values of the Avro schema %s are to be stored, but the pipeline did not declare it when"
-                  + " it was built. Give each StateSpec its coder at construction.")
-              .formatted(schema.getFullName()));
-    }
-    return number;
+    return numbers.getOrDefault(AvroSchemas.fingerprint(schema), -1);
   }
 
   public synchronized List<String> toJson() {

@@ -1,11 +1,13 @@
 package dev.millrace.internal.instance;
 
 import dev.millrace.internal.control.ControlFollower;
+import dev.millrace.internal.control.ControlState;
 import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.host.Host;
 import dev.millrace.internal.kafka.PolledOffsets;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.start.Agreement;
 import dev.millrace.internal.start.PlannedApplication;
@@ -25,6 +27,7 @@ import org.apache.kafka.streams.KafkaClientSupplier;
 public final class Deployment implements AutoCloseable {
   private final PlannedApplication application;
   private final Manifest manifest;
+  private final Plan plan;
   private final Layout layout;
   private final PolledOffsets offsets;
   private final Host host;
@@ -41,15 +44,16 @@ public final class Deployment implements AutoCloseable {
       Runnable changed) {
     this.application = application;
     this.manifest = agreement.manifest();
+    this.plan = agreement.plan();
     this.layout = manifest.layout(application.id());
     this.clients = new Clients(manifest.inputPartitions());
     this.offsets = manifest.reads().open(application.clientSettings());
     try {
       this.host =
           new Host(
-              application.plan(),
+              plan,
               layout,
-              application.hostSettings(),
+              application.hostSettings(manifest),
               application.options(),
               offsets,
               InstantSource.system(),
@@ -75,6 +79,10 @@ public final class Deployment implements AutoCloseable {
 
   public Host host() {
     return host;
+  }
+
+  public Plan plan() {
+    return plan;
   }
 
   public Manifest manifest() {
@@ -122,7 +130,11 @@ public final class Deployment implements AutoCloseable {
 
   /** Whether every task of the manifest has committed that it is done. */
   public boolean done() {
-    return follower.state().done(application.plan(), layout) && !outdated();
+    // Progress from before this revision may be that of a stage which has since got new work.
+    ControlState state = follower.state();
+    return state.manifest().filter(read -> read.revision() == manifest.revision()).isPresent()
+        && state.done(plan, layout)
+        && !outdated();
   }
 
   /** Whether another instance has revised the manifest. */

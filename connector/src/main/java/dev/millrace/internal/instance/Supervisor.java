@@ -66,9 +66,12 @@ public final class Supervisor {
   }
 
   private void begin() {
-    if (agreement.finished() || application.plan().stages().isEmpty()) {
-      LOG.info(
-          "Nothing to do: {} has finished. To run it again, use dev.millrace.Reset.", application);
+    if (agreement.finished() || agreement.plan().stages().isEmpty()) {
+      if (!application.options().getCheckUpgrade()) {
+        LOG.info(
+            "Nothing to do: {} has finished. To run it again, use dev.millrace.Reset.",
+            application);
+      }
       application.close();
       end.complete(agreement.draining() ? State.DRAINED : State.DONE);
       return;
@@ -92,7 +95,7 @@ public final class Supervisor {
       throw e;
     }
     run = next;
-    LOG.info("Started {}, with {} stages.", application, application.plan().stages().size());
+    LOG.info("Started {}, with {} stages.", application, agreement.plan().stages().size());
   }
 
   private void live() {

@@ -3,6 +3,7 @@ package dev.millrace.internal.shape;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.evolution.WriterSchemas;
+import dev.millrace.internal.plan.Flow;
 import dev.millrace.internal.plan.Shuffle;
 import dev.millrace.internal.plan.Step;
 import java.lang.reflect.Field;
@@ -32,24 +33,37 @@ import org.apache.beam.sdk.values.WindowingStrategy;
 
 /** Lists what each kind of step stores. */
 public final class Parts {
-  /** The elements of a stateless step that wait for a side input. Usually there are none. */
-  public static final String WAITING = "waiting elements";
+  /** The elements that wait for a side input. Usually there are none. */
+  public static final String WAITING = "input coder";
+
+  /** The name of the shuffle's {@link Shuffle.Routing}. */
+  public static final String ROUTING = "routing";
 
   private final WriterSchemas schemas;
   private final Map<String, Part> parts = new TreeMap<>();
   private final Map<String, List<Schema>> readers = new TreeMap<>();
 
-  /** Adds the step's Avro schemas to those that are known. */
-  public Parts(Step step, WriterSchemas schemas) {
+  /**
+   * Lists the parts of a transform's steps, and adds their Avro schemas to those that are known.
+   *
+   * @param mayWait whether elements may wait for a side input
+   */
+  public Parts(List<Step> steps, boolean mayWait, WriterSchemas schemas) {
     this.schemas = schemas;
+    steps.forEach(step -> add(step, mayWait));
+  }
+
+  private void add(Step step, boolean mayWait) {
     if (step instanceof Step.Receiving head) {
       shuffle(head);
-    } else if (step instanceof Step.Call call && !call.views().isEmpty()) {
-      String windows = CoderText.ofKey(call.input().windowing().getWindowFn().windowCoder()).text();
-      coded(WAITING, "%s in " + windows, call.input().coder());
+    }
+    if (mayWait && step instanceof Step.Calling call) {
+      Flow input = call.fn().input();
+      String windows = CoderText.ofKey(input.windowing().getWindowFn().windowCoder()).text();
+      coded(WAITING, "%s in " + windows, input.coder());
     }
     if (step instanceof Step.Stateful stateful) {
-      stateAndTimers(stateful.fn().fn());
+      stateAndTimers(stateful.fn().fn(), stateful.fn().input());
     } else if (step instanceof Step.Splittable splittable) {
       coded("watermark estimator", "%s", splittable.estimatorStateCoder());
     } else if (step instanceof Step.Publish publish) {
@@ -73,6 +87,7 @@ public final class Parts {
     Shuffle shuffle = head.shuffle();
     Coder<?> key = shuffle.keyCoder();
     WindowingStrategy<?, ?> windowing = shuffle.windowing();
+    fixed(ROUTING, shuffle.routing().name());
     fixed("key coder", key == null ? "none" : CoderText.ofKey(key).text());
     coded(
         head instanceof Step.Reduce ? "accumulator coder" : "element coder",
@@ -82,7 +97,7 @@ public final class Parts {
     if (head instanceof Step.Relay || head instanceof Step.Splittable) {
       return;
     }
-    fixed("windows", WindowText.of(windowing.getWindowFn()));
+    fixed("window function", WindowText.of(windowing.getWindowFn()));
     fixed("allowed lateness", windowing.getAllowedLateness().toString());
     if (!(head instanceof Step.Stateful)) {
       fixed("trigger", WindowText.of(windowing.getTrigger()));
@@ -91,19 +106,19 @@ public final class Parts {
     }
   }
 
-  private void stateAndTimers(DoFn<?, ?> fn) {
+  private void stateAndTimers(DoFn<?, ?> fn, Flow input) {
     DoFnSignature signature = DoFnSignatures.signatureForDoFn(fn);
     signature
         .stateDeclarations()
         .forEach((id, state) -> ((StateSpec<?>) spec(state.field(), fn)).bind(id, new Declared()));
     signature
         .timerDeclarations()
-        .forEach((id, timer) -> timer("timer '" + id + "'", spec(timer.field(), fn)));
+        .forEach((id, timer) -> timer("timer", id, spec(timer.field(), fn)));
     signature
         .timerFamilyDeclarations()
-        .forEach((id, family) -> timer("timer family '" + id + "'", spec(family.field(), fn)));
+        .forEach((id, family) -> timer("timer family", id, spec(family.field(), fn)));
     if (signature.processElement().requiresTimeSortedInput()) {
-      fixed("buffer for @RequiresTimeSortedInput", "present");
+      coded("buffer for @RequiresTimeSortedInput", "%s", input.coder());
     }
   }
 
@@ -111,8 +126,11 @@ public final class Parts {
     return requireNonNull(WindowText.read(field, fn));
   }
 
-  private void timer(String name, Object spec) {
-    fixed(name, ((TimerSpec) spec).getTimeDomain().name());
+  /** Beam puts a prefix before the id that the user gave. */
+  private void timer(String kind, String id, Object spec) {
+    fixed(
+        kind + " '" + id.replaceFirst("^tf?s-", "") + "'",
+        ((TimerSpec) spec).getTimeDomain().name());
   }
 
   private void fixed(String name, String form) {

@@ -1,13 +1,16 @@
 package dev.millrace.internal.start;
 
 import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.plan.Plan;
 
 /**
  * What an instance has settled with the control topic, and so with every other instance.
  *
- * @param finished every task has committed that it is done, so there is nothing to run
+ * @param plan under the names that the manifest gives the steps
+ * @param finished there is nothing to run: every task has committed that it is done, or only a
+ *     check was asked for
  */
-public record Agreement(Manifest manifest, boolean draining, boolean finished) {
+public record Agreement(Manifest manifest, Plan plan, boolean draining, boolean finished) {
   /**
    * Settles the manifest, and makes the topics and the local directory fit it.
    *

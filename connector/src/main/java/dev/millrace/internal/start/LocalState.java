@@ -1,5 +1,6 @@
 package dev.millrace.internal.start;
 
+import dev.millrace.internal.plan.Stage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -8,8 +9,12 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.StreamsConfig;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +31,10 @@ record LocalState(Path directory) {
 
   /** Kafka Streams locks this file for as long as it uses the directory. */
   private static final String LOCK_FILE = ".lock";
+
+  /** A task's directory, then a stage's id. The stores of a user's own nodes lie deeper. */
+  private static final Pattern STORE =
+      Pattern.compile("\\d+_(\\d+)[/\\\\](" + Stage.START + "|[a-z0-9-]*[0-9a-f]{12})");
 
   static LocalState of(String applicationId, Map<String, Object> streamsSettings) {
     Object fallback = StreamsConfig.configDef().defaultValues().get(StreamsConfig.STATE_DIR_CONFIG);
@@ -56,24 +65,54 @@ record LocalState(Path directory) {
     }
   }
 
+  /**
+   * Kafka Streams keeps a store under {@code STAGE NUMBER_PARTITION}, and an upgrade renumbers the
+   * stages. Moving the stores along spares their restore. Those of removed stages are deleted.
+   */
+  void arrange(List<String> stageIds) {
+    try (Stream<Path> paths = Files.walk(directory, 2)) {
+      for (Path store : paths.toList()) {
+        Matcher place = STORE.matcher(directory.relativize(store).toString());
+        if (!place.matches()) {
+          continue;
+        }
+        int stage = stageIds.indexOf(place.group(2));
+        Path target = directory.resolve(stage + "_" + place.group(1)).resolve(place.group(2));
+        if (!target.equals(store)) {
+          requireUnused();
+          if (stage < 0 || Files.exists(target)) {
+            Utils.delete(store.toFile());
+          } else {
+            Files.createDirectories(target.getParent());
+            Files.move(store, target);
+          }
+        }
+      }
+    } catch (IOException e) {
+      throw unusable(e);
+    }
+  }
+
   /** Deletes the directory, unless an instance is using it. */
   void delete() {
     try {
-      try (FileChannel channel =
-              FileChannel.open(
-                  directory.resolve(LOCK_FILE),
-                  StandardOpenOption.CREATE,
-                  StandardOpenOption.WRITE);
-          FileLock lock = channel.tryLock()) {
-        if (lock == null) {
-          throw inUse(null);
-        }
-      }
+      requireUnused();
       Utils.delete(directory.toFile());
-    } catch (OverlappingFileLockException e) {
-      throw inUse(e);
     } catch (IOException e) {
       throw unusable(e);
+    }
+  }
+
+  private void requireUnused() throws IOException {
+    try (FileChannel channel =
+            FileChannel.open(
+                directory.resolve(LOCK_FILE), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        FileLock lock = channel.tryLock()) {
+      if (lock == null) {
+        throw inUse(null);
+      }
+    } catch (OverlappingFileLockException e) {
+      throw inUse(e);
     }
   }
 

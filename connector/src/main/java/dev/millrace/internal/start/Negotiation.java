@@ -2,7 +2,6 @@ package dev.millrace.internal.start;
 
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.cluster.InternalTopics;
-import dev.millrace.internal.control.Compatibility;
 import dev.millrace.internal.control.ControlReader;
 import dev.millrace.internal.control.ControlState;
 import dev.millrace.internal.control.ControlTopic;
@@ -12,6 +11,8 @@ import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.upgrade.Leftovers;
+import dev.millrace.internal.upgrade.Takeover;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,9 +37,9 @@ final class Negotiation implements AutoCloseable {
   private final @Nullable Manifest running;
   private final Cluster cluster;
   private final ControlTopic control;
-  private final Plan plan;
   private final InternalTopics topics;
   private @Nullable ControlReader reader;
+  private boolean toldNews;
 
   /** Takes the manifest that this instance ran under, if it is restarting. */
   Negotiation(PlannedApplication application, @Nullable Manifest running) {
@@ -46,7 +47,6 @@ final class Negotiation implements AutoCloseable {
     this.running = running;
     this.cluster = application.cluster();
     this.control = application.control();
-    this.plan = application.plan();
     this.topics = InternalTopics.of(application.streamsSettings());
   }
 
@@ -55,25 +55,37 @@ final class Negotiation implements AutoCloseable {
       ControlState state = read();
       Manifest stored = state.manifest().orElse(null);
       requireNotReplaced(stored);
+      Takeover takeover = new Takeover(application.blueprint(), stored);
+      Plan plan = takeover.plan();
+      if (application.options().getCheckUpgrade()) {
+        return checkOnly(state, takeover);
+      }
       if (stored == null) {
-        proposeFirst();
+        proposeFirst(takeover);
         continue;
       }
-      Compatibility.Verdict verdict = Compatibility.check(application.id(), stored, plan);
+      if (takeover.changesNothing()) {
+        tell(takeover, state);
+      } else {
+        takeover.check(application.id(), committed().progress());
+      }
       requireSameShufflePartitions(stored);
       Layout layout = stored.layout(application.id());
-      if (verdict == Compatibility.Verdict.SAME && finished(state, layout)) {
-        return new Agreement(stored, state.draining(), true);
+      if (takeover.changesNothing() && finished(state, plan, layout)) {
+        return new Agreement(stored, plan, state.draining(), true);
       }
-      Manifest wanted = next(stored);
-      requireUsedTopics(state, wanted.layout(application.id()));
+      Manifest wanted = next(stored, takeover);
+      requireUsedTopics(state, plan, wanted.layout(application.id()));
       if (wanted.saysTheSameAs(stored)) {
         Preflight.outputs(plan, cluster, application.clientSettings().producer());
         cluster.ensure(layout.internalTopics(plan).stream().map(topics::of).toList());
-        LocalState.of(application.id(), application.streamsSettings()).claim(stored.incarnation());
-        return new Agreement(stored, state.draining(), false);
+        LocalState local = LocalState.of(application.id(), application.streamsSettings());
+        local.claim(stored.incarnation());
+        local.arrange(plan.stages().stream().map(Stage::id).toList());
+        new Leftovers(application.id(), cluster, control).clear(state, stored, plan);
+        return new Agreement(stored, plan, state.draining(), false);
       }
-      if (verdict == Compatibility.Verdict.SAME && wanted.reads().equals(stored.reads())) {
+      if (takeover.changesNothing() && wanted.reads().equals(stored.reads())) {
         LOG.info(
             "The inputs have grown from {} to {}.",
             stored.inputPartitions(),
@@ -83,9 +95,52 @@ final class Negotiation implements AutoCloseable {
         Preflight.outputs(plan, cluster, application.clientSettings().producer());
         if (isAlone(
             stored, "A pipeline with another plan, or other offsets to read, cannot start")) {
+          handOver(takeover);
           control.propose(wanted);
         }
       }
+    }
+  }
+
+  /** Checks again, as the old version may have run until now, and lets new sources count. */
+  private void handOver(Takeover takeover) {
+    ControlState last = committed();
+    takeover.check(application.id(), last.progress());
+    tell(takeover, last);
+    Set<String> reopened = takeover.reopenedStages();
+    control.forget(
+        last.progress().stream()
+            .filter(task -> task.done() && reopened.contains(task.stage()))
+            .toList());
+  }
+
+  private Agreement checkOnly(ControlState state, Takeover takeover) {
+    Manifest stored = state.manifest().orElse(null);
+    if (stored == null) {
+      throw new IllegalStateException(
+          "There is nothing to check against: %s has never run on this cluster. Check --applicationId."
+              .formatted(application));
+    }
+    ControlState last = committed();
+    takeover.check(application.id(), last.progress());
+    requireSameShufflePartitions(stored);
+    Manifest wanted = next(stored, takeover);
+    requireUsedTopics(state, takeover.plan(), wanted.layout(application.id()));
+    tell(takeover, last);
+    LOG.info(
+        "This pipeline can take over {}, {}. Nothing was changed.",
+        application,
+        takeover.changesNothing() && wanted.reads().equals(stored.reads())
+            ? "one instance at a time"
+            : "once every instance has stopped");
+    return new Agreement(stored, takeover.plan(), false, true);
+  }
+
+  private void tell(Takeover takeover, ControlState state) {
+    if (running == null && !toldNews) {
+      toldNews = true;
+      takeover.warnings().forEach(line -> LOG.warn("{}", line));
+      takeover.news(state.progress()).forEach(line -> LOG.info("{}", line));
     }
   }
 
@@ -100,20 +155,21 @@ final class Negotiation implements AutoCloseable {
   }
 
   /** What was read uncommitted may yet be aborted, so it is only a reason to look. */
-  private boolean finished(ControlState uncommitted, Layout layout) {
-    if (!uncommitted.done(plan, layout)) {
-      return false;
-    }
+  private boolean finished(ControlState uncommitted, Plan plan, Layout layout) {
+    return uncommitted.done(plan, layout) && committed().done(plan, layout);
+  }
+
+  private ControlState committed() {
     try (ControlReader committed = control.open(IsolationLevel.READ_COMMITTED)) {
-      return committed
-          .readTo(
-              cluster.end(control.partition()),
-              application.transactionTimeout().plus(Cluster.PATIENCE))
-          .done(plan, layout);
+      return committed.readTo(
+          cluster.end(control.partition()),
+          application.transactionTimeout().plus(Cluster.PATIENCE));
     }
   }
 
-  private void proposeFirst() {
+  private void proposeFirst(Takeover takeover) {
+    Plan plan = takeover.plan();
+    tell(takeover, new ControlState());
     Map<String, Integer> inputs = Preflight.inputs(plan, cluster);
     Preflight.outputs(plan, cluster, application.clientSettings().producer());
     Preflight.coordinators(cluster);
@@ -126,7 +182,7 @@ final class Negotiation implements AutoCloseable {
             ? chosen
             : inputs.values().stream().reduce(LEAST_DEFAULT_SHUFFLE_PARTITIONS, Math::max);
     Layout layout = new Layout(application.id(), UUID.randomUUID(), shufflePartitions, inputs);
-    Manifest first = Manifest.of(1, plan, layout, resolve(ReadRanges.NONE));
+    Manifest first = Manifest.of(1, plan, layout, resolve(ReadRanges.NONE), takeover.shape());
     // Topics follow the manifest, so any that were there before it was looked for are not ours.
     Set<String> leftovers = cluster.describe(first.topics()).keySet();
     if (leftovers.isEmpty()) {
@@ -140,9 +196,10 @@ final class Negotiation implements AutoCloseable {
     }
   }
 
-  private Manifest next(Manifest stored) {
+  private Manifest next(Manifest stored, Takeover takeover) {
+    Plan plan = takeover.plan();
     Map<String, Integer> inputs = Preflight.inputs(plan, cluster);
-    ReadRanges reads = resolve(stored.reads());
+    ReadRanges reads = resolve(new ReadRanges(takeover.inheritedByReads(stored.reads().reads())));
     inputs.forEach(
         (topic, count) -> {
           int before = stored.inputPartitions().getOrDefault(topic, 0);
@@ -154,7 +211,7 @@ final class Negotiation implements AutoCloseable {
         });
     Layout layout =
         new Layout(application.id(), stored.incarnation(), stored.shufflePartitions(), inputs);
-    return Manifest.of(stored.revision() + 1, plan, layout, reads);
+    return Manifest.of(stored.revision() + 1, plan, layout, reads, takeover.shape());
   }
 
   private ReadRanges resolve(ReadRanges before) {
@@ -179,7 +236,7 @@ final class Negotiation implements AutoCloseable {
       throw new IllegalStateException(
           "This instance has stopped, because " + application + " was reset while it ran.");
     }
-    if (!stored.stages().equals(running.stages())) {
+    if (!stored.stages().equals(running.stages()) || !stored.shape().equals(running.shape())) {
       throw new IllegalStateException(
           "This instance has stopped, because another pipeline has taken over "
               + application
@@ -198,7 +255,7 @@ final class Negotiation implements AutoCloseable {
   }
 
   /** Making such a topic again would lose its state or its elements in silence. */
-  private void requireUsedTopics(ControlState state, Layout layout) {
+  private void requireUsedTopics(ControlState state, Plan plan, Layout layout) {
     Set<String> ran =
         state.progress().stream().map(TaskProgress::stage).collect(Collectors.toSet());
     Set<String> missing = new TreeSet<>();

@@ -3,11 +3,13 @@ package dev.millrace.internal.start;
 import dev.millrace.MillraceOptions;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.control.ControlTopic;
+import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.evolution.EvolvingCoders;
 import dev.millrace.internal.host.HostSettings;
 import dev.millrace.internal.kafka.ClientSettings;
 import dev.millrace.internal.kafka.KafkaBindings;
-import dev.millrace.internal.plan.Plan;
-import dev.millrace.internal.state.ValueCoders;
+import dev.millrace.internal.upgrade.Blueprint;
+import dev.millrace.internal.upgrade.Requests;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.beam.sdk.Pipeline;
@@ -23,7 +25,7 @@ import org.apache.kafka.streams.StreamsConfig;
 public record PlannedApplication(
     String id,
     MillraceOptions options,
-    Plan plan,
+    Blueprint blueprint,
     KafkaBindings bindings,
     ClientSettings clientSettings,
     Map<String, Object> streamsSettings,
@@ -39,21 +41,21 @@ public record PlannedApplication(
     String id = Preflight.applicationId(options);
     ClientSettings clients = ClientSettings.of(pipeline, options);
     KafkaBindings bindings = KafkaBindings.of(pipeline, options, clients);
-    Plan plan = Plan.of(pipeline, bindings);
-    Preflight.plan(plan);
+    Blueprint blueprint = Blueprint.of(pipeline, bindings, Requests.of(options));
+    Preflight.plan(blueprint.draft());
     Map<String, Object> streams = StreamsSettings.of(options, clients);
     Preflight.settings(streams);
     ControlTopic control = new ControlTopic(id, clients.consumer(), clients.producer());
     return new PlannedApplication(
-        id, options, plan, bindings, clients, streams, new Cluster(clients.admin()), control);
+        id, options, blueprint, bindings, clients, streams, new Cluster(clients.admin()), control);
   }
 
-  public HostSettings hostSettings() {
+  public HostSettings hostSettings(Manifest manifest) {
     return new HostSettings(
         transactionTimeout(),
         (long) options.getRocksDbMemoryMb() << 20,
         options.getMaxElementBytes(),
-        ValueCoders.UNCHANGED);
+        EvolvingCoders.of(manifest.shape().schemas()));
   }
 
   /** The settings that no one may change once the application is planned. */

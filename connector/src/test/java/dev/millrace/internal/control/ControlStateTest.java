@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.internal.kafka.ReadRanges;
+import dev.millrace.internal.shape.Shape;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -42,8 +43,16 @@ class ControlStateTest {
             Map.of(
                 "Read",
                 Map.of("in", new ReadRanges.TopicRange("id", List.of(-1L, 7L), List.of()))));
-    Manifest.StageEntry stage = new Manifest.StageEntry("read", "Read", List.of("in"), List.of());
+    Manifest.StageEntry stage =
+        new Manifest.StageEntry("read", "Read", List.of("in"), List.of(), List.of());
     return new Manifest(
-        revision, UUID.randomUUID(), 4, Map.of("in", 2), reads, List.of(stage), List.of(topic));
+        revision,
+        UUID.randomUUID(),
+        4,
+        Map.of("in", 2),
+        reads,
+        List.of(stage),
+        List.of(topic),
+        Shape.NONE);
   }
 }

@@ -1,6 +1,8 @@
 package dev.millrace.internal.viewstore;
 
+import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.bytes.Formats;
 import dev.millrace.internal.store.LargeRows;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,6 +68,14 @@ public record ViewRecord(byte[] key, byte @Nullable [] value) {
   public static ViewRecord progress(long view, long watermark, long deletedBefore) {
     byte[] value = new ByteWriter().sortable(watermark).sortable(deletedBefore).toArray();
     return new ViewRecord(key(PROGRESS, view).toArray(), value);
+  }
+
+  /** The number of the view that a record's key belongs to. */
+  public static long viewOf(byte[] key) {
+    ByteReader in = new ByteReader(key);
+    Formats.check("A record of the view topic", in.u8(), VERSION);
+    in.u8();
+    return in.sortable();
   }
 
   static byte[] markerKey(long view, byte[] window) {

@@ -71,6 +71,11 @@ public final class CallOperator extends Operator {
   }
 
   @Override
+  public boolean hasWaiting() {
+    return sideInputs.hasWaiting();
+  }
+
+  @Override
   public void close() {
     sideInputs.close();
     fn.tearDown();

@@ -42,6 +42,11 @@ abstract class FnHead extends Head {
   }
 
   @Override
+  public final boolean hasWaiting() {
+    return sideInputs.hasWaiting();
+  }
+
+  @Override
   public final void close() {
     sideInputs.close();
     fn().tearDown();

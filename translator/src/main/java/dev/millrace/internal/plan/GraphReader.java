@@ -40,17 +40,19 @@ import org.jspecify.annotations.Nullable;
 /** Turns each transform into steps. A keyed transform becomes a send and a receiving step. */
 final class GraphReader extends PipelineVisitor.Defaults {
   private final TopicBindings bindings;
+  private final StoredNames names;
   private final List<Step> steps = new ArrayList<>();
   private final Map<PCollection<?>, Flow> flows = new HashMap<>();
   private final Map<PCollectionView<?>, ViewSpec> views = new LinkedHashMap<>();
 
-  private GraphReader(TopicBindings bindings) {
+  private GraphReader(TopicBindings bindings, StoredNames names) {
+    this.names = names;
     this.bindings = bindings;
   }
 
   /** The steps, each after its inputs. */
-  static List<Step> steps(Pipeline pipeline, TopicBindings bindings) {
-    GraphReader reader = new GraphReader(bindings);
+  static List<Step> steps(Pipeline pipeline, TopicBindings bindings, StoredNames names) {
+    GraphReader reader = new GraphReader(bindings, names);
     List<Step> viewSteps = new ArrayList<>();
     ViewFinder.find(pipeline).forEach((view, found) -> viewSteps.addAll(reader.view(view, found)));
     pipeline.traverseTopologically(reader);
@@ -94,7 +96,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
     } else if (transform instanceof ParDo.MultiOutput<?, ?> parDo) {
       PCollection<?> input = input(node);
       FnSpec fn = fnSpec(node, parDo, input);
-      steps.addAll(ParDoSteps.of(name, fn, getPipeline().getCoderRegistry()));
+      steps.addAll(ParDoSteps.of(name, names.id(name), fn, getPipeline().getCoderRegistry()));
     } else {
       throw refusal(
           name,
@@ -188,7 +190,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
       throw refusal(
           found.name(), "the windows of a side input may not merge", "Assign other windows first");
     }
-    String id = Names.id(found.name());
+    String id = names.id(found.name());
     Shuffle shuffle =
         access == ViewSpec.Access.MAP
             ? Shuffle.keyed(id, Routing.TO_ONE, input)
@@ -199,7 +201,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
   }
 
   private Shuffle sendByKey(String name, Flow input) {
-    Shuffle shuffle = Shuffle.keyed(Names.id(name), Routing.BY_KEY, input);
+    Shuffle shuffle = Shuffle.keyed(names.id(name), Routing.BY_KEY, input);
     steps.add(new Step.Send(name, input, shuffle));
     return shuffle;
   }

@@ -46,6 +46,10 @@ public record Layout(
     return applicationId + "-" + shuffle.id() + "-shuffle";
   }
 
+  public String changelog(Stage stage) {
+    return applicationId + "-" + stage.id() + "-changelog";
+  }
+
   public int partitions(Shuffle shuffle) {
     return shuffle.routing() == Shuffle.Routing.TO_ONE ? 1 : shufflePartitions;
   }
@@ -85,8 +89,7 @@ public record Layout(
       if (stage.topics().isEmpty()) {
         topics.add(new Topic(inputs(stage).get(0), tasks(stage), Kind.SHUFFLE));
       }
-      String changelog = applicationId + "-" + stage.id() + "-changelog";
-      topics.add(new Topic(changelog, tasks(stage), Kind.CHANGELOG));
+      topics.add(new Topic(changelog(stage), tasks(stage), Kind.CHANGELOG));
     }
     if (!plan.views().isEmpty()) {
       topics.add(new Topic(viewTopic(), 1, Kind.VIEWS));

@@ -20,24 +20,24 @@ import org.apache.beam.sdk.values.TupleTag;
 final class ParDoSteps {
   private ParDoSteps() {}
 
-  static List<Step> of(String name, FnSpec fn, CoderRegistry coders) {
+  static List<Step> of(String name, String id, FnSpec fn, CoderRegistry coders) {
     DoFnSignature signature = DoFnSignatures.signatureForDoFn(fn.fn());
     if (signature.processElement().isSplittable()) {
-      return splittable(name, fn, coders);
+      return splittable(name, id, fn, coders);
     }
     if (signature.usesState()
         || signature.usesTimers()
         || signature.onWindowExpiration() != null
         || signature.processElement().requiresTimeSortedInput()) {
-      return stateful(name, fn);
+      return stateful(name, id, fn);
     }
     if (signature.processElement().requiresStableInput()) {
-      return withStableInput(name, fn);
+      return withStableInput(name, id, fn);
     }
     return List.of(new Step.Call(name, fn));
   }
 
-  private static List<Step> stateful(String name, FnSpec fn) {
+  private static List<Step> stateful(String name, String id, FnSpec fn) {
     WindowFn<?, ?> windowFn = fn.input().windowing().getWindowFn();
     if (!(windowFn instanceof NonMergingWindowFn)) {
       throw GraphReader.refusal(
@@ -50,14 +50,14 @@ final class ParDoSteps {
     // Sorted input alone needs no key. It is then all under one.
     Shuffle shuffle =
         fn.input().coder() instanceof KvCoder
-            ? Shuffle.keyed(Names.id(name), Routing.BY_KEY, fn.input())
-            : Shuffle.whole(Names.id(name), Routing.TO_ONE, fn.input());
+            ? Shuffle.keyed(id, Routing.BY_KEY, fn.input())
+            : Shuffle.whole(id, Routing.TO_ONE, fn.input());
     return List.of(new Step.Send(name, fn.input(), shuffle), new Step.Stateful(name, shuffle, fn));
   }
 
   /** What has been committed to a shuffle is the same on every retry. */
-  private static List<Step> withStableInput(String name, FnSpec fn) {
-    Shuffle shuffle = Shuffle.whole(Names.id(name), Routing.IN_TURN, fn.input());
+  private static List<Step> withStableInput(String name, String id, FnSpec fn) {
+    Shuffle shuffle = Shuffle.whole(id, Routing.IN_TURN, fn.input());
     Flow stable = new Flow(fn.input().coder(), fn.input().windowing());
     FnSpec behind =
         new FnSpec(
@@ -74,7 +74,7 @@ final class ParDoSteps {
         new Step.Call(name, behind));
   }
 
-  private static List<Step> splittable(String name, FnSpec fn, CoderRegistry coders) {
+  private static List<Step> splittable(String name, String id, FnSpec fn, CoderRegistry coders) {
     DoFnInvoker<?, ?> invoker = DoFnInvokers.invokerFor(fn.fn());
     Coder<?> pairs = KvCoder.of(fn.input().coder(), invoker.invokeGetRestrictionCoder(coders));
     Flow restrictions = new Flow(pairs, fn.input().windowing());
@@ -88,7 +88,7 @@ final class ParDoSteps {
             Map.of(),
             fn.views(),
             DoFnSchemaInformation.create());
-    Shuffle shuffle = Shuffle.whole(Names.id(name), Routing.IN_TURN, restrictions);
+    Shuffle shuffle = Shuffle.whole(id, Routing.IN_TURN, restrictions);
     Coder<?> estimatorState = invoker.invokeGetWatermarkEstimatorStateCoder(coders);
     return List.of(
         new Step.Call(name + "/Split", split),

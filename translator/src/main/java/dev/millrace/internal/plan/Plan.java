@@ -10,7 +10,10 @@ import java.util.TreeSet;
 import org.apache.beam.sdk.Pipeline;
 
 /** A pipeline, cut into stages. */
-public record Plan(List<Stage> stages) {
+public record Plan(List<Stage> stages, StoredNames names) {
+  public Plan(List<Stage> stages) {
+    this(stages, StoredNames.OWN);
+  }
 
   /**
    * Plans a pipeline, without changing it.
@@ -18,7 +21,12 @@ public record Plan(List<Stage> stages) {
    * @throws UnsupportedOperationException naming a transform that cannot run
    */
   public static Plan of(Pipeline pipeline, TopicBindings bindings) {
-    return new Plan(StageCutter.cut(GraphReader.steps(pipeline, bindings)));
+    return of(pipeline, bindings, StoredNames.OWN);
+  }
+
+  /** Plans a pipeline that takes over the state of an earlier version. */
+  public static Plan of(Pipeline pipeline, TopicBindings bindings, StoredNames names) {
+    return new Plan(StageCutter.cut(GraphReader.steps(pipeline, bindings, names), names), names);
   }
 
   /** Every step of this kind, once, although several stages may run it. */

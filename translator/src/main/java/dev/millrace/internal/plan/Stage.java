@@ -12,6 +12,8 @@ import java.util.stream.Stream;
  * @param steps in an order in which every step follows its inputs
  */
 public record Stage(String name, String id, List<String> topics, List<Step> steps) {
+  /** The name and id of the stage that holds every Impulse. */
+  public static final String START = "start";
 
   /** The shuffle that feeds it, unless it reads the user's topics or starts the pipeline. */
   public Optional<Shuffle> shuffle() {

@@ -12,23 +12,22 @@ import java.util.Set;
  * so the steps after a Flatten run in each stage that feeds it, and no element takes an extra hop.
  */
 final class StageCutter {
-  private static final String START = "start";
-
   private StageCutter() {}
 
   /** Takes steps in an order in which each follows its inputs. */
-  static List<Stage> cut(List<Step> steps) {
+  static List<Stage> cut(List<Step> steps, StoredNames names) {
     List<Stage> stages = new ArrayList<>();
     List<Step> starts =
         steps.stream().filter(s -> s instanceof Step.Start || s instanceof Step.Script).toList();
     if (!starts.isEmpty()) {
-      stages.add(new Stage(START, START, List.of(), withFollowers(starts, steps)));
+      stages.add(new Stage(Stage.START, Stage.START, List.of(), withFollowers(starts, steps)));
     }
     for (List<Step.Read> reads : readsThatShareTopics(steps)) {
       String name = Collections.min(reads.stream().map(Step::name).toList());
       List<String> topics =
           reads.stream().flatMap(r -> r.read().topics().stream()).distinct().sorted().toList();
-      stages.add(new Stage(name, Names.id(name), topics, withFollowers(reads, steps)));
+      stages.add(
+          new Stage(name, names.sourceStageId(name, topics), topics, withFollowers(reads, steps)));
     }
     for (Step step : steps) {
       if (step instanceof Step.Receiving head) {

@@ -8,10 +8,12 @@ import dev.millrace.internal.bytes.Formats;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 
 /**
  * A task's state at the end of a bundle. The task writes it to the control topic inside its
- * transaction, about once a second while it changes, and at once when it is done.
+ * transaction, about once a second while it changes, and at once when {@code done} or {@code
+ * waiting} changes.
  *
  * <p>Key: the text {@code task/<stage>/<partition>}. Value: a version byte, then JSON.
  *
@@ -24,6 +26,7 @@ import java.io.UncheckedIOException;
  * @param outputWatermark the least watermark of its steps
  * @param heldBy what keeps the output watermark where it is
  * @param writtenAt epoch milliseconds on the wall clock
+ * @param waiting the stored names of the steps in front of which elements wait for a side input
  */
 public record TaskProgress(
     String stage,
@@ -35,7 +38,8 @@ public record TaskProgress(
     long inputWatermark,
     long outputWatermark,
     Hold heldBy,
-    long writtenAt) {
+    long writtenAt,
+    List<String> waiting) {
 
   public static final String KEY_PREFIX = "task/";
   private static final byte VERSION = 1;
@@ -83,7 +87,8 @@ public record TaskProgress(
             inputWatermark,
             outputWatermark,
             heldBy,
-            other.writtenAt));
+            other.writtenAt,
+            waiting));
   }
 
   public byte[] key() {

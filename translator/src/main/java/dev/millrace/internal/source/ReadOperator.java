@@ -47,7 +47,7 @@ public final class ReadOperator extends Operator implements Outputs {
       stop = task.application().offsets().stop(name(), partition);
       watermark =
           Mark.READ_WATERMARK.open(
-              task.rows(), Names.hash(name()), Names.hash(partition.topic()), Watermarks.START);
+              task.rows(), task.numberOf(name()), Names.hash(partition.topic()), Watermarks.START);
       boolean known = watermark.get() > Watermarks.START;
       reader = read.open(partition, known ? new Instant(watermark.get()) : null);
     }

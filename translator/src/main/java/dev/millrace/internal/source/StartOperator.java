@@ -1,6 +1,5 @@
 package dev.millrace.internal.source;
 
-import dev.millrace.internal.plan.Names;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.store.StoredLong;
 import dev.millrace.internal.task.Edge;
@@ -18,7 +17,7 @@ public final class StartOperator extends Operator {
   public StartOperator(TaskContext task, Step.Start step, Edge output) {
     super(task, step.name());
     this.output = output;
-    started = Mark.STARTED.open(task.rows(), Names.hash(step.name()), 0, step.emits() ? 0 : 1);
+    started = Mark.STARTED.open(task.rows(), task.numberOf(step.name()), 0, step.emits() ? 0 : 1);
   }
 
   @Override

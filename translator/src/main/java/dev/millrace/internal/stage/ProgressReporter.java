@@ -39,10 +39,18 @@ final class ProgressReporter {
             operators.inputWatermark(),
             slowest.outputWatermark(),
             slowest.isDone() ? Hold.NOTHING : slowest.heldBy(),
-            System.currentTimeMillis());
+            System.currentTimeMillis(),
+            operators.all().stream()
+                .filter(Operator::hasWaiting)
+                .map(operator -> task.application().plan().names().of(operator.name()))
+                .toList());
     latest = now;
     owed = written == null || !written.saysTheSameAs(now);
-    if (owed && (written == null || now.done() != written.done() || dueIn() <= 0)) {
+    if (owed
+        && (written == null
+            || now.done() != written.done()
+            || !now.waiting().equals(written.waiting())
+            || dueIn() <= 0)) {
       String topic = Layout.controlTopic(task.application().layout().applicationId());
       task.send(new ProducerRecord<>(topic, 0, now.key(), now.encode()));
       written = now;

@@ -91,6 +91,11 @@ public abstract class Operator {
     return Hold.step(name);
   }
 
+  /** Whether elements wait in front of it for a side input. */
+  public boolean hasWaiting() {
+    return false;
+  }
+
   /** Whether it will never emit again. */
   public boolean isDone() {
     return outputWatermark >= Watermarks.END;

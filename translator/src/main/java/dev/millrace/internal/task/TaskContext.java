@@ -50,6 +50,11 @@ public final class TaskContext {
     return stage;
   }
 
+  /** Stands for a step in rows, also after it has been renamed. */
+  public long numberOf(String step) {
+    return application.plan().names().number(step);
+  }
+
   public int partition() {
     return partition;
   }

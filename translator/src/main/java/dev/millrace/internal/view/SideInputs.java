@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteWriter;
-import dev.millrace.internal.plan.Names;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.progress.TaskProgress;
@@ -43,6 +42,7 @@ public final class SideInputs implements SideInputReader {
 
   private final TaskContext task;
   private final String step;
+  private final long stepNumber;
   private final Coding coding;
   private final Consumer<WindowedValue<Object>> target;
   private final ViewReader[] readers;
@@ -69,6 +69,7 @@ public final class SideInputs implements SideInputReader {
       TaskContext task, Step.Calling step, Coding coding, Consumer<WindowedValue<Object>> target) {
     this.task = task;
     this.step = step.name();
+    this.stepNumber = task.numberOf(step.name());
     this.coding = coding;
     this.target = target;
     readers =
@@ -80,7 +81,7 @@ public final class SideInputs implements SideInputReader {
       byView.put(reader.spec().view(), reader);
     }
     task.rows()
-        .withPrefix(Table.WAITING.key().sortable(Names.hash(step.name())).toArray())
+        .withPrefix(Table.WAITING.key().sortable(stepNumber).toArray())
         .forEachRemaining(
             row ->
                 waiting.put(
@@ -132,8 +133,7 @@ public final class SideInputs implements SideInputReader {
     for (ViewReader reader : readers) {
       windows.raw(reader.encode(reader.sideWindow(main)));
     }
-    return new ByteKey(
-        buffer.reset().sortable(Names.hash(step)).keyPart(windows.toArray()).toArray());
+    return new ByteKey(buffer.reset().sortable(stepNumber).keyPart(windows.toArray()).toArray());
   }
 
   private ViewReader.Status status(BoundedWindow main) {

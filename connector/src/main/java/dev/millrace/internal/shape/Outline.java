@@ -1,0 +1,96 @@
+package dev.millrace.internal.shape;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.runners.TransformHierarchy;
+import org.apache.beam.sdk.transforms.PTransform;
+
+/** Where each transform stands among the composites of its pipeline. */
+public final class Outline {
+  private static final Pattern NUMBER = Pattern.compile("[2-9]|[1-9]\\d+");
+  private static final Place ROOT = new Place("", "", false);
+
+  /**
+   * A transform's place.
+   *
+   * @param source the outermost of Beam's transforms around it that has no input, or empty
+   * @param family its full name without the numbers that Beam gives to repeated names
+   * @param numbered whether it has such a number, where the user could have given a name
+   */
+  public record Place(String source, String family, boolean numbered) {}
+
+  private final Map<String, Place> places = new HashMap<>();
+
+  public Outline(Pipeline pipeline) {
+    List<TransformHierarchy.Node> nodes = new ArrayList<>();
+    pipeline.traverseTopologically(
+        new Pipeline.PipelineVisitor.Defaults() {
+          @Override
+          public CompositeBehavior enterCompositeTransform(TransformHierarchy.Node node) {
+            if (!node.isRootNode()) {
+              nodes.add(node);
+            }
+            return CompositeBehavior.ENTER_TRANSFORM;
+          }
+
+          @Override
+          public void visitPrimitiveTransform(TransformHierarchy.Node node) {
+            nodes.add(node);
+          }
+        });
+    Set<String> names =
+        nodes.stream().map(TransformHierarchy.Node::getFullName).collect(Collectors.toSet());
+    nodes.forEach(node -> places.put(node.getFullName(), place(node, names)));
+  }
+
+  private Place place(TransformHierarchy.Node node, Set<String> names) {
+    TransformHierarchy.Node parent = requireNonNull(node.getEnclosingNode());
+    Place around = places.getOrDefault(parent.getFullName(), ROOT);
+    String name = node.getFullName();
+    String plain = withoutNumber(name, names);
+    boolean isSource = around.source.isEmpty() && node.getInputs().isEmpty() && isBeams(node);
+    return new Place(
+        isSource ? name : around.source,
+        around.family + plain.substring(parent.getFullName().length()),
+        around.numbered || (!plain.equals(name) && !isBeams(parent)));
+  }
+
+  /** Beam numbers a name only when the name itself is taken. */
+  private static String withoutNumber(String name, Set<String> names) {
+    for (int end = name.length() - 1; end > 0 && Character.isDigit(name.charAt(end)); end--) {
+      if (NUMBER.matcher(name.substring(end)).matches() && names.contains(name.substring(0, end))) {
+        return name.substring(0, end);
+      }
+    }
+    return name;
+  }
+
+  private static boolean isBeams(TransformHierarchy.Node node) {
+    PTransform<?, ?> transform = node.getTransform();
+    return transform != null && transform.getClass().getName().startsWith("org.apache.beam.");
+  }
+
+  /** The place of a step. One that the planner added stands inside the transform it came from. */
+  public Place of(String step) {
+    for (int end = step.length(); end > 0; end = step.lastIndexOf('/', end - 1)) {
+      Place place = places.get(step.substring(0, end));
+      if (place != null) {
+        return new Place(place.source, place.family + step.substring(end), place.numbered);
+      }
+    }
+    return new Place("", step, false);
+  }
+
+  /** Whether a step is the named transform, or inside it. */
+  public static boolean isWithin(String step, String transform) {
+    return step.equals(transform) || step.startsWith(transform + "/");
+  }
+}

@@ -1,0 +1,78 @@
+package dev.millrace.internal.shape;
+
+import dev.millrace.internal.plan.Names;
+import dev.millrace.internal.plan.Step;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What one step stores.
+ *
+ * @param storedName names its topics and rows. No later step of the application gets it again.
+ * @param source the source that it is a part of, such as a {@code TextIO.read()}, or empty
+ * @param family its name without Beam's numbers
+ * @param topics those that it reads, sorted
+ * @param origins the stored names of the impulses and reads that its input comes from, sorted
+ */
+public record StepShape(
+    String name,
+    String storedName,
+    Kind kind,
+    String source,
+    String family,
+    List<String> topics,
+    List<String> origins,
+    Map<String, Part> parts) {
+
+  /** The names are part of the stored format. */
+  public enum Kind {
+    IMPULSE("an Impulse"),
+    READ("a Kafka read"),
+    /** It stores only what waits for a side input. */
+    STATELESS("a ParDo"),
+    GROUP("a GroupByKey"),
+    COMBINE("a Combine"),
+    STATEFUL("a ParDo with state"),
+    SPLITTABLE("a splittable ParDo"),
+    RELAY("a redistribution"),
+    VIEW("a view");
+
+    private final String words;
+
+    Kind(String words) {
+      this.words = words;
+    }
+
+    /** Empty for a step that never stores anything. */
+    public static Optional<Kind> of(Step step) {
+      Map<Class<?>, Kind> kinds =
+          Map.of(
+              Step.Read.class, READ,
+              Step.Call.class, STATELESS,
+              Step.Group.class, GROUP,
+              Step.Reduce.class, COMBINE,
+              Step.Stateful.class, STATEFUL,
+              Step.Splittable.class, SPLITTABLE,
+              Step.Relay.class, RELAY,
+              Step.Publish.class, VIEW);
+      return step instanceof Step.Start start && start.emits()
+          ? Optional.of(IMPULSE)
+          : Optional.ofNullable(kinds.get(step.getClass()));
+    }
+
+    /** Whether it has a shuffle and a stage of its own. */
+    public boolean hasStage() {
+      return this != IMPULSE && this != READ && this != STATELESS;
+    }
+
+    public String words() {
+      return words;
+    }
+  }
+
+  /** The id of its stage, if it {@link Kind#hasStage}. */
+  public String stageId() {
+    return Names.id(storedName);
+  }
+}

@@ -1,0 +1,192 @@
+package dev.millrace.internal.upgrade;
+
+import dev.millrace.internal.shape.Outline;
+import dev.millrace.internal.shape.Parts;
+import dev.millrace.internal.shape.StepShape;
+import dev.millrace.internal.shape.StepShape.Kind;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Finds the changes to steps that would orphan or misread state, or lose or repeat elements. */
+final class Obstacles {
+  private final Takeover takeover;
+  private final Heirs heirs;
+  private final Past past;
+  private final List<StepShape> stored;
+  private final List<String> found = new ArrayList<>();
+
+  private Obstacles(Takeover takeover, Past past) {
+    this.takeover = takeover;
+    this.heirs = takeover.heirs();
+    this.past = past;
+    this.stored = past.manifest().shape().steps();
+  }
+
+  /** Each says what differs, and then the ways forward. */
+  static List<String> find(Takeover takeover, Past past) {
+    Obstacles obstacles = new Obstacles(takeover, past);
+    obstacles.numberedNames();
+    for (StepShape step : takeover.shape().steps()) {
+      takeover.heirs().forebearOf(step.name()).ifPresent(old -> obstacles.inherited(old, step));
+    }
+    takeover.heirs().gone().forEach(obstacles::gone);
+    takeover.heirs().added().forEach(obstacles::added);
+    return obstacles.found;
+  }
+
+  private void inherited(StepShape old, StepShape step) {
+    Map<String, String> misfits = new TreeMap<>(takeover.misfits(step.name()));
+    String waitingMisfit = misfits.remove(Parts.WAITING);
+    if (old.kind() != step.kind()) {
+      changed(
+          old, step, "it was %s and is now %s".formatted(old.kind().words(), step.kind().words()));
+    } else if (!misfits.isEmpty()) {
+      changed(old, step, String.join("; ", misfits.values()));
+    } else if (!past.waitingIn(old).isEmpty() && waitingMisfit != null) {
+      waiting(old, waitingMisfit);
+    } else if (!takeover.stagesOf(step.name()).containsAll(past.waitingIn(old))) {
+      waiting(old, "it no longer follows the same source or keyed step");
+    }
+    if (old.kind().hasStage()
+        && !old.origins().containsAll(step.origins())
+        && past.hasSeenTheEnd(old)) {
+      found.add(
+          "'%s' gains a source, but its input has already ended, so it would drop the new elements as late. %s."
+              .formatted(
+                  step.name(),
+                  step.kind() == Kind.VIEW
+                      ? "Fill it again with --rebuildViews"
+                      : "Let it start empty with " + discarding(old.name())));
+    }
+  }
+
+  private void changed(StepShape old, StepShape step, String how) {
+    found.add(
+        "'%s' has changed: %s. Change it back, or let it start empty with %s."
+            .formatted(
+                step.name(),
+                how,
+                step.kind() == Kind.VIEW
+                    ? "--rebuildViews or " + discarding(old.name())
+                    : discarding(old.name())));
+  }
+
+  private void waiting(StepShape old, String change) {
+    found.add(
+        ("Elements wait in front of '%s' for a side input, and %s. Run the old version until the side input is ready, or give them up with %s.")
+            .formatted(old.name(), change, discarding(old.name())));
+  }
+
+  private void gone(StepShape old) {
+    if (old.kind().hasStage()
+        && old.kind() != Kind.VIEW
+        && !goesWithItsOwner(old)
+        && !past.isDone(old)) {
+      found.add(
+          ("'%s', %s, is gone, and its state and elements in flight would be lost. If it was renamed, say so with %s. To give them up, use %s.")
+              .formatted(
+                  old.name(),
+                  old.kind().words(),
+                  mapping(old.name(), "NEW NAME"),
+                  discarding(old.name())));
+    } else if (!past.waitingIn(old).isEmpty()) {
+      waiting(old, "it is gone or renamed");
+    }
+  }
+
+  /** A source or a view may be removed, and with it the keyed steps that Beam made it of. */
+  private boolean goesWithItsOwner(StepShape old) {
+    return heirs.gone().stream()
+        .anyMatch(
+            owner ->
+                owner.kind() == Kind.VIEW
+                    ? Outline.isWithin(old.name(), owner.name())
+                    : owner.kind() == Kind.IMPULSE && owner.source().equals(old.source()));
+  }
+
+  private void added(Candidate step) {
+    if (step.kind() == Kind.IMPULSE && !takeover.feedsOnlyNewViews(step)) {
+      heirs.gone().stream()
+          .filter(old -> old.kind() == Kind.IMPULSE)
+          .findFirst()
+          .ifPresent(old -> renamedOrReplaced("source", old.source(), step.place().source()));
+    } else if (step.kind() == Kind.VIEW) {
+      List<String> origins = takeover.origins(step);
+      Optional<StepShape> twin =
+          heirs.gone().stream()
+              .filter(
+                  old ->
+                      old.kind() == Kind.VIEW
+                          && old.origins().equals(origins)
+                          && !Collections.disjoint(origins, storedNames()))
+              .findFirst();
+      if (twin.isPresent()) {
+        renamedOrReplaced("view", twin.get().name(), step.name());
+        return;
+      }
+      stored.stream()
+          .filter(old -> origins.contains(old.storedName()) && past.hasFinished(old))
+          .findFirst()
+          .ifPresent(
+              old ->
+                  found.add(
+                      ("The new view '%s' would miss all of '%s', which has finished and is not run again. Name the view in --rebuildViews, or give it a source of its own.")
+                          .formatted(step.name(), old.source())));
+    }
+  }
+
+  private List<String> storedNames() {
+    return stored.stream().map(StepShape::storedName).toList();
+  }
+
+  /** Taking a rename for a replacement would read a source twice, or empty a view. */
+  private void renamedOrReplaced(String what, String oldName, String newName) {
+    found.add(
+        "The %s '%s' is gone and '%s' is new. If it was renamed, say so with %s. If it was replaced, use %s."
+            .formatted(what, oldName, newName, mapping(oldName, newName), discarding(oldName)));
+  }
+
+  private void numberedNames() {
+    Map<String, List<StepShape>> before = families(stored);
+    families(takeover.shape().steps())
+        .forEach(
+            (family, now) -> {
+              List<StepShape> old = before.getOrDefault(family, List.of());
+              if (!names(old).equals(names(now))
+                  && old.stream()
+                      .anyMatch(
+                          step -> !heirs.isMapped(step) && names(now).contains(step.name()))) {
+                found.add(
+                    ("The steps %s are now %s. Beam numbers them by position, so a step could get another's state. Give each a name of its own, and map the old names to the new with --transformNameMapping.")
+                        .formatted(names(old), names(now)));
+              }
+            });
+  }
+
+  private static Map<String, List<StepShape>> families(List<StepShape> steps) {
+    return steps.stream()
+        .filter(step -> step.kind().hasStage() || step.kind() == Kind.IMPULSE)
+        .collect(Collectors.groupingBy(StepShape::family, TreeMap::new, Collectors.toList()));
+  }
+
+  private static List<String> names(List<StepShape> steps) {
+    return steps.stream().map(StepShape::name).toList();
+  }
+
+  private String discarding(String oldName) {
+    Requests.Rename discard = new Requests.Rename(oldName, "");
+    boolean spent = past.manifest().shape().obeyed().contains(discard.note());
+    return mapping(oldName, "")
+        + (spent ? " and a new name for the step, as that entry was used before" : "");
+  }
+
+  private static String mapping(String from, String to) {
+    return "--transformNameMapping="
+        + com.fasterxml.jackson.databind.node.JsonNodeFactory.instance.objectNode().put(from, to);
+  }
+}

@@ -1,0 +1,67 @@
+package dev.millrace.internal.upgrade;
+
+import dev.millrace.internal.evolution.AvroSchemas;
+import dev.millrace.internal.evolution.WriterSchemas;
+import dev.millrace.internal.shape.Part;
+import dev.millrace.internal.shape.Parts;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.avro.Schema;
+
+/** Compares what a step stored with what its heir would read. */
+final class PartChanges {
+  private final Map<String, Part> merged = new TreeMap<>();
+  private final Map<String, String> misfits = new TreeMap<>();
+
+  PartChanges(Map<String, Part> stored, Parts wanted, WriterSchemas schemas) {
+    merged.putAll(wanted.byName());
+    stored.forEach(
+        (name, old) -> {
+          Part now = wanted.byName().get(name);
+          if (now == null) {
+            misfits.put(name, "its " + name + " is no longer declared");
+          } else if (!now.form().equals(old.form())) {
+            misfits.put(
+                name, "its %s was %s and is now %s".formatted(name, old.form(), now.form()));
+          } else {
+            evolve(name, old, now, wanted.readers(name), schemas);
+          }
+        });
+  }
+
+  /** Values are never rewritten, so any schema that has ever written may still be met. */
+  private void evolve(
+      String name, Part old, Part now, List<Schema> readers, WriterSchemas schemas) {
+    List<List<Integer>> writers = new ArrayList<>();
+    for (int place = 0; place < readers.size(); place++) {
+      Integer current = now.schemas().get(place).get(0);
+      List<Integer> earlier = new ArrayList<>(old.schemas().get(place));
+      earlier.remove(current);
+      for (int number : earlier) {
+        List<String> obstacles = AvroSchemas.obstacles(schemas.get(number), readers.get(place));
+        if (!obstacles.isEmpty()) {
+          misfits.put(
+              name,
+              "the Avro schema %s in its %s cannot read what an earlier one wrote: %s"
+                  .formatted(readers.get(place).getFullName(), name, String.join(", ", obstacles)));
+          return;
+        }
+      }
+      earlier.add(current);
+      writers.add(earlier);
+    }
+    merged.put(name, new Part(now.form(), writers));
+  }
+
+  /** The heir's parts, with the earlier schemas that they can read. */
+  Map<String, Part> merged() {
+    return merged;
+  }
+
+  /** By part, why the heir cannot read it. */
+  Map<String, String> misfits() {
+    return misfits;
+  }
+}

@@ -1,0 +1,95 @@
+package dev.millrace.internal.upgrade;
+
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Step;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The views that are to be filled again, and the steps that must start afresh for that. */
+final class Rebuild {
+  private final Plan plan;
+  private final Lineage lineage;
+  private final List<Step.Publish> views = new ArrayList<>();
+  private final List<String> notes = new ArrayList<>();
+  private final List<String> repeated = new ArrayList<>();
+
+  Rebuild(Plan plan, Lineage lineage, List<String> requests, List<String> obeyed) {
+    this.plan = plan;
+    this.lineage = lineage;
+    for (String request : requests) {
+      Step.Publish view = view(request);
+      String note = "rebuild " + request;
+      if (obeyed.contains(note)) {
+        repeated.add(request);
+      } else {
+        views.add(view);
+        notes.add(note);
+      }
+    }
+  }
+
+  private Step.Publish view(String request) {
+    List<Step.Publish> all = plan.steps(Step.Publish.class);
+    return all.stream()
+        .filter(view -> request.equals(view.name()) || request.startsWith(view.name() + "@"))
+        .max(Comparator.comparingInt(view -> view.name().length()))
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "--rebuildViews names '%s', but the pipeline's views are %s."
+                        .formatted(request, all.stream().map(Step::name).toList())));
+  }
+
+  /** How the manifest remembers the requests. */
+  List<String> notes() {
+    return notes;
+  }
+
+  /** The requests that an earlier start has carried out. */
+  List<String> repeated() {
+    return repeated;
+  }
+
+  Set<String> freshSteps() {
+    return lineage.upTo(views).stream().map(Step::name).collect(Collectors.toSet());
+  }
+
+  List<String> obstacles() {
+    List<String> found = new ArrayList<>();
+    for (Step.Publish view : views) {
+      for (Step step : lineage.upTo(List.of(view))) {
+        if (step instanceof Step.Read) {
+          found.add(
+              "The view '%s' cannot be rebuilt, because '%s' does not read its topic again. Write the new entries to the topic."
+                  .formatted(view.name(), step.name()));
+        }
+      }
+      for (Step other : alsoFed(lineage.origins(view), views)) {
+        found.add(
+            ("The view '%s' cannot be rebuilt, because its source also feeds '%s', which would get every element twice. %s.")
+                .formatted(
+                    view.name(),
+                    other.name(),
+                    other instanceof Step.Publish
+                        ? "Name both in --rebuildViews"
+                        : "Give the view a source of its own"));
+      }
+    }
+    return found;
+  }
+
+  /** The keyed steps, views and writes that the origins feed, beside the way to these views. */
+  List<Step> alsoFed(Set<String> origins, List<? extends Step> ownViews) {
+    Set<Step> onTheWay = lineage.upTo(ownViews);
+    return plan.steps(Step.class).stream()
+        .filter(step -> step instanceof Step.Receiving || step instanceof Step.Write)
+        .filter(
+            step ->
+                !onTheWay.contains(step) && !Collections.disjoint(lineage.origins(step), origins))
+        .toList();
+  }
+}

@@ -1,0 +1,56 @@
+package dev.millrace.internal.upgrade;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.shape.Outline;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * What the options ask of an upgrade.
+ *
+ * @param mapping from old names to new ones, or to the empty name to discard a step
+ * @param rebuilds view names, each with an optional {@code @label}
+ */
+public record Requests(Map<String, String> mapping, List<String> rebuilds) {
+  public static Requests of(MillraceOptions options) {
+    Map<String, String> mapping =
+        Objects.requireNonNullElse(options.getTransformNameMapping(), Map.of());
+    if (mapping.values().stream().anyMatch(Objects::isNull)) {
+      throw new IllegalArgumentException(
+          "--transformNameMapping has a null. To discard a step, map it to \"\".");
+    }
+    return new Requests(mapping, Objects.requireNonNullElse(options.getRebuildViews(), List.of()));
+  }
+
+  /** An entry of the mapping, which also covers all steps inside the transform that it names. */
+  record Rename(String from, String to) {
+    boolean discards() {
+      return to.isEmpty();
+    }
+
+    String apply(String step) {
+      return to + step.substring(from.length());
+    }
+
+    /** How the manifest remembers it. */
+    String note() {
+      return "map " + from + " to " + to;
+    }
+  }
+
+  List<Rename> renames() {
+    return new TreeMap<>(mapping)
+        .entrySet().stream().map(entry -> new Rename(entry.getKey(), entry.getValue())).toList();
+  }
+
+  /** The entry that names the step most closely. */
+  Optional<Rename> renameOf(String oldName) {
+    return renames().stream()
+        .filter(rename -> Outline.isWithin(oldName, rename.from))
+        .max(Comparator.comparingInt(rename -> rename.from.length()));
+  }
+}

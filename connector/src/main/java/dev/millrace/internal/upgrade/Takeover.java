@@ -1,0 +1,262 @@
+package dev.millrace.internal.upgrade;
+
+import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.evolution.WriterSchemas;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.StoredNames;
+import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.shape.Part;
+import dev.millrace.internal.shape.Parts;
+import dev.millrace.internal.shape.Shape;
+import dev.millrace.internal.shape.StepShape;
+import dev.millrace.internal.shape.StepShape.Kind;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a pipeline would run as a stored application's next version, or as a new application. It
+ * follows from the pipeline and the manifest alone, so all instances come to the same one. Whether
+ * it is allowed also depends on how far the application has come: see {@link #check}.
+ */
+public final class Takeover {
+  private final Blueprint blueprint;
+  private final @Nullable Manifest stored;
+  private final Shape before;
+  private final SortedMap<String, Candidate> candidates;
+  private final Lineage lineage;
+  private final Rebuild rebuild;
+  private final Heirs heirs;
+  private final Map<String, Map<String, String>> misfits = new HashMap<>();
+  private final Shape shape;
+  private final Plan plan;
+
+  /** Takes the manifest, or null at the first start. */
+  public Takeover(Blueprint blueprint, @Nullable Manifest stored) {
+    this.blueprint = blueprint;
+    this.stored = stored;
+    Plan draft = blueprint.draft();
+    before = stored == null ? Shape.NONE : stored.shape();
+    candidates = Candidate.of(draft, blueprint.outline());
+    lineage = new Lineage(draft);
+    rebuild = new Rebuild(draft, lineage, blueprint.requests().rebuilds(), before.obeyed());
+    heirs = new Heirs(before, candidates, blueprint.requests(), rebuild.freshSteps());
+    shape = describe();
+    Map<String, String> names = new TreeMap<>();
+    shape.steps().forEach(step -> names.put(step.name(), step.storedName()));
+    plan =
+        stored == null
+            ? draft
+            : blueprint
+                .planner()
+                .apply(new StoredNames(names, SourceStages.ids(stored, draft, this::freshName)));
+  }
+
+  /** With the revision in its name, a new step cannot meet what a removed namesake has left. */
+  private String freshName(String name) {
+    return stored == null ? name : name + "#" + (stored.revision() + 1);
+  }
+
+  private String storedName(String name) {
+    return heirs.forebearOf(name).map(StepShape::storedName).orElse(freshName(name));
+  }
+
+  private Shape describe() {
+    WriterSchemas schemas = new WriterSchemas(before.schemas());
+    List<StepShape> steps = new ArrayList<>();
+    for (Candidate step : candidates.values()) {
+      Map<String, Part> old = heirs.forebearOf(step.name()).map(StepShape::parts).orElse(Map.of());
+      // Elements may still wait in front of a step that has lost its side inputs.
+      boolean mayWait = step.readsViews() || old.containsKey(Parts.WAITING);
+      if (step.kind() != Kind.STATELESS || mayWait) {
+        PartChanges changes =
+            new PartChanges(old, new Parts(step.namesakes(), mayWait, schemas), schemas);
+        misfits.put(step.name(), changes.misfits());
+        steps.add(
+            new StepShape(
+                step.name(),
+                storedName(step.name()),
+                step.kind(),
+                step.place().source(),
+                step.place().family(),
+                step.topics(),
+                step.kind().hasStage() ? origins(step) : List.of(),
+                changes.merged()));
+      }
+    }
+    if (steps.equals(before.steps())) {
+      return before;
+    }
+    Set<String> obeyed = new TreeSet<>(before.obeyed());
+    obeyed.addAll(rebuild.notes());
+    blueprint.requests().renames().forEach(rename -> obeyed.add(rename.note()));
+    return new Shape(steps, schemas.toJson(), List.copyOf(obeyed));
+  }
+
+  /** The plan, under the names that the state has. */
+  public Plan plan() {
+    return plan;
+  }
+
+  /** What the next manifest should say. */
+  public Shape shape() {
+    return shape;
+  }
+
+  /** Whether its instances may run beside those of the stored version. */
+  public boolean changesNothing() {
+    return stored != null
+        && shape.equals(before)
+        && Manifest.StageEntry.of(plan).equals(stored.stages())
+        && misfits.values().stream().allMatch(Map::isEmpty);
+  }
+
+  /** Renames the keys of what is kept for each read, and leaves out the reads that are gone. */
+  public <T> Map<String, T> inheritedByReads(Map<String, T> byOldName) {
+    Map<String, T> byNewName = new TreeMap<>();
+    for (String name : candidates.keySet()) {
+      heirs
+          .forebearOf(name)
+          .map(old -> byOldName.get(old.name()))
+          .ifPresent(kept -> byNewName.put(name, kept));
+    }
+    return byNewName;
+  }
+
+  /** The stages that have a new source to run, even if they had said that they were done. */
+  public Set<String> reopenedStages() {
+    Set<String> ids = new TreeSet<>();
+    for (Candidate step : candidates.values()) {
+      if ((step.kind() == Kind.IMPULSE || step.kind() == Kind.READ)
+          && heirs.forebearOf(step.name()).isEmpty()) {
+        ids.addAll(stagesOf(step.name()));
+      }
+    }
+    return ids;
+  }
+
+  /**
+   * Refuses what would lose, repeat or misread anything.
+   *
+   * @param committed what the stored version's tasks have committed about themselves
+   * @throws IllegalStateException with all that differs, and the ways forward
+   */
+  public void check(String applicationId, List<TaskProgress> committed) {
+    if (stored == null) {
+      return;
+    }
+    Set<String> obstacles = new LinkedHashSet<>(rebuild.obstacles());
+    obstacles.addAll(Obstacles.find(this, new Past(stored, committed)));
+    if (!obstacles.isEmpty()) {
+      throw new IllegalStateException(
+          ("This pipeline cannot take over the state of application '%s'.%n- %s%nNothing was changed, so the old version can still start."
+                  + " To start afresh instead, use another --applicationId, or dev.millrace.Reset.")
+              .formatted(applicationId, String.join(System.lineSeparator() + "- ", obstacles)));
+    }
+  }
+
+  /** What the user should put right. */
+  public List<String> warnings() {
+    List<String> lines = new ArrayList<>();
+    List<String> numbered =
+        candidates.values().stream()
+            .filter(
+                step ->
+                    step.place().numbered()
+                        && (step.kind().hasStage() || step.kind() == Kind.IMPULSE))
+            .map(Candidate::name)
+            .toList();
+    if (!numbered.isEmpty()) {
+      lines.add(
+          ("Beam has numbered the names of %s by position, and their state is kept under those names."
+                  + " Give each transform a name of its own, or a later upgrade may be refused.")
+              .formatted(numbered));
+    }
+    for (Requests.Rename rename : blueprint.requests().renames()) {
+      if (!before.obeyed().contains(rename.note()) && !heirs.notes().contains(rename.note())) {
+        lines.add(
+            "--transformNameMapping names '%s', but no step of that name has stored anything."
+                .formatted(rename.from()));
+      }
+    }
+    for (String request : rebuild.repeated()) {
+      lines.add(
+          "--rebuildViews=%s was carried out by an earlier start. To rebuild again, end it with a new @label."
+              .formatted(request));
+    }
+    return lines;
+  }
+
+  /** What becomes of the stored steps, and which sources are not run again. */
+  public List<String> news(List<TaskProgress> progress) {
+    List<String> lines = new ArrayList<>();
+    if (stored == null) {
+      return lines;
+    }
+    Past past = new Past(stored, progress);
+    for (StepShape step : shape.steps()) {
+      StepShape old = heirs.forebearOf(step.name()).orElse(null);
+      if (old == null && step.kind().hasStage()) {
+        lines.add("'%s' starts empty.".formatted(step.name()));
+      } else if (old != null && past.hasFinished(old)) {
+        lines.add(
+            ("The bounded source '%s' has finished and is not run again, even if its data has changed."
+                    + " --rebuildViews fills a view again.")
+                .formatted(step.source()));
+      } else if (old != null && !old.name().equals(step.name())) {
+        lines.add("'%s' takes over from '%s'.".formatted(step.name(), old.name()));
+      }
+    }
+    Stream.concat(heirs.gone().stream(), heirs.discarded().stream())
+        .filter(old -> old.kind().hasStage())
+        .forEach(old -> lines.add("What '%s' has stored is deleted.".formatted(old.name())));
+    return lines.stream().distinct().toList();
+  }
+
+  Heirs heirs() {
+    return heirs;
+  }
+
+  Map<String, String> misfits(String step) {
+    return misfits.getOrDefault(step, Map.of());
+  }
+
+  List<String> origins(Candidate step) {
+    return lineage.origins(step.step()).stream().map(this::storedName).sorted().toList();
+  }
+
+  /** The ids of the stages that run a step. */
+  Set<String> stagesOf(String name) {
+    return plan.stages().stream()
+        .filter(
+            stage ->
+                stage.steps().stream()
+                    .anyMatch(step -> step.name().equals(name) && Kind.of(step).isPresent()))
+        .map(Stage::id)
+        .collect(Collectors.toSet());
+  }
+
+  /** Whether running a source does no harm, even if it has run before under another name. */
+  boolean feedsOnlyNewViews(Candidate impulse) {
+    List<Step> views =
+        heirs.added().stream()
+            .filter(
+                step ->
+                    step.kind() == Kind.VIEW
+                        && lineage.origins(step.step()).contains(impulse.name()))
+            .map(Candidate::step)
+            .toList();
+    return !views.isEmpty() && rebuild.alsoFed(Set.of(impulse.name()), views).isEmpty();
+  }
+}

@@ -1,0 +1,163 @@
+package dev.millrace.internal.upgrade;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.kafka.KafkaBindings;
+import dev.millrace.internal.kafka.ReadRanges;
+import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.shape.Outline;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.coders.VarLongCoder;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+import org.apache.beam.sdk.options.PipelineOptionsFactory;
+import org.apache.beam.sdk.state.StateSpec;
+import org.apache.beam.sdk.state.StateSpecs;
+import org.apache.beam.sdk.state.ValueState;
+import org.apache.beam.sdk.testing.CrashingRunner;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.kafka.common.serialization.LongDeserializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+
+/** An application's manifest and progress, through the versions that a test deploys. */
+final class Versions {
+  private static final UUID INCARNATION = new UUID(1, 1);
+  private static final Map<String, Integer> PARTITIONS = Map.of("a", 2, "b", 2, "wide", 8);
+
+  private final Map<String, TaskProgress> progress = new TreeMap<>();
+  private Manifest manifest;
+  private Takeover last;
+
+  /** Checks a version against the last one, and stores it. */
+  Takeover deploy(java.util.function.Consumer<Pipeline> code, String... args) {
+    MillraceOptions options = PipelineOptionsFactory.fromArgs(args).as(MillraceOptions.class);
+    options.setRunner(CrashingRunner.class);
+    Pipeline pipeline = Pipeline.create(options);
+    code.accept(pipeline);
+    Blueprint blueprint =
+        Blueprint.of(pipeline, KafkaBindings.offline(pipeline, options), Requests.of(options));
+    Takeover takeover = new Takeover(blueprint, manifest);
+    takeover.check("app", progress());
+    if (!takeover.changesNothing()) {
+      int revision = manifest == null ? 1 : manifest.revision() + 1;
+      manifest =
+          Manifest.of(revision, takeover.plan(), layout(), ReadRanges.NONE, takeover.shape());
+      assertThat(new Takeover(blueprint, manifest).changesNothing())
+          .as("the next instance agrees")
+          .isTrue();
+    }
+    last = takeover;
+    return takeover;
+  }
+
+  /** The message with which a version is refused. */
+  String refusal(java.util.function.Consumer<Pipeline> code, String... args) {
+    return org.junit.jupiter.api.Assertions.assertThrows(
+            IllegalStateException.class, () -> deploy(code, args))
+        .getMessage();
+  }
+
+  private static Layout layout() {
+    return new Layout("app", INCARNATION, 2, PARTITIONS);
+  }
+
+  List<TaskProgress> progress() {
+    return List.copyOf(progress.values());
+  }
+
+  /** The id of the last stage that runs a step of this name, or within it. */
+  String stageOf(String name) {
+    return last.plan().stages().stream()
+        .filter(
+            stage -> stage.steps().stream().anyMatch(step -> Outline.isWithin(step.name(), name)))
+        .reduce((earlier, later) -> later)
+        .orElseThrow()
+        .id();
+  }
+
+  /** Lets every stage finish that no topic feeds. */
+  void finishBounded() {
+    Plan plan = last.plan();
+    for (Stage stage : plan.stages()) {
+      if (plan.sourcesOf(stage.id()).stream().noneMatch(source -> source.startsWith("topic "))) {
+        for (int task = 0; task < layout().tasks(stage); task++) {
+          report(stage.id(), task, true, List.of());
+        }
+      }
+    }
+  }
+
+  void letElementsWaitFor(String step) {
+    report(stageOf(step), 0, false, List.of(last.plan().names().of(step)));
+  }
+
+  private void report(String stage, int task, boolean done, List<String> waiting) {
+    long watermark = done ? BoundedWindow.TIMESTAMP_MAX_VALUE.getMillis() : 0;
+    progress.put(
+        stage + task,
+        new TaskProgress(
+            stage,
+            task,
+            done,
+            0,
+            0,
+            0,
+            watermark,
+            watermark,
+            TaskProgress.Hold.NOTHING,
+            0,
+            waiting));
+  }
+
+  static PCollection<KV<String, Long>> read(Pipeline pipeline) {
+    return read(pipeline, "Read", "a");
+  }
+
+  static PCollection<KV<String, Long>> read(Pipeline pipeline, String name, String... topics) {
+    return pipeline.apply(
+        name,
+        KafkaIO.<String, Long>read()
+            .withBootstrapServers("localhost:1")
+            .withTopics(List.of(topics))
+            .withKeyDeserializer(StringDeserializer.class)
+            .withValueDeserializer(LongDeserializer.class)
+            .withoutMetadata());
+  }
+
+  /** Declares one piece of state, and does nothing. */
+  static final class Keeper extends DoFn<KV<String, Long>, KV<String, Long>> {
+    @StateId("kept")
+    private final StateSpec<ValueState<Object>> kept;
+
+    @SuppressWarnings("unchecked")
+    Keeper(Coder<?> coder) {
+      kept = StateSpecs.value((Coder<Object>) coder);
+    }
+
+    @ProcessElement
+    public void process() {}
+  }
+
+  static PTransform<PCollection<? extends KV<String, Long>>, PCollection<KV<String, Long>>> keep(
+      Coder<?> coder) {
+    return ParDo.of(new Keeper(coder));
+  }
+
+  static PTransform<PCollection<? extends KV<String, Long>>, PCollection<KV<String, Long>>> keep() {
+    return keep(VarLongCoder.of());
+  }
+}

@@ -1,0 +1,37 @@
+package dev.millrace.internal.plan;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * The names under which steps keep their state, where an upgrade has made them differ from the
+ * steps' own.
+ *
+ * @param steps by the transform's full name
+ * @param sourceStages the id of the stage that reads each of the user's topics
+ */
+public record StoredNames(Map<String, String> steps, Map<String, String> sourceStages) {
+  public static final StoredNames OWN = new StoredNames(Map.of(), Map.of());
+
+  public String of(String step) {
+    return steps.getOrDefault(step, step);
+  }
+
+  /** Stands for a step inside rows. */
+  public long number(String step) {
+    return Names.hash(of(step));
+  }
+
+  String id(String step) {
+    return Names.id(of(step));
+  }
+
+  String sourceStageId(String stage, List<String> topics) {
+    return topics.stream()
+        .map(sourceStages::get)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(Names.id(stage));
+  }
+}
