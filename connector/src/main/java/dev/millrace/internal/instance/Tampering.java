@@ -1,5 +1,6 @@
 package dev.millrace.internal.instance;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -67,6 +68,9 @@ public final class Tampering {
   }
 
   private static String text(@Nullable Object value) {
+    if (value instanceof List<?> list) {
+      return list.stream().map(Tampering::text).collect(Collectors.joining(","));
+    }
     return value instanceof Class<?> type ? type.getName() : String.valueOf(value).strip();
   }
 }

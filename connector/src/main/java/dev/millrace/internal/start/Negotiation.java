@@ -39,6 +39,7 @@ final class Negotiation implements AutoCloseable {
   private final ControlTopic control;
   private final InternalTopics topics;
   private @Nullable ControlReader reader;
+  private @Nullable Manifest proposed;
   private boolean toldNews;
 
   /** Takes the manifest that this instance ran under, if it is restarting. */
@@ -74,7 +75,7 @@ final class Negotiation implements AutoCloseable {
       if (takeover.changesNothing() && finished(state, plan, layout)) {
         return new Agreement(stored, plan, state.draining(), true);
       }
-      Manifest wanted = next(stored, takeover);
+      Manifest wanted = stored.equals(proposed) ? stored : next(stored, takeover);
       requireUsedTopics(state, plan, wanted.layout(application.id()));
       if (wanted.saysTheSameAs(stored)) {
         Preflight.outputs(plan, cluster, application.clientSettings().producer());
@@ -90,13 +91,13 @@ final class Negotiation implements AutoCloseable {
             "The inputs have grown from {} to {}.",
             stored.inputPartitions(),
             wanted.inputPartitions());
-        control.propose(wanted);
+        propose(wanted);
       } else {
         Preflight.outputs(plan, cluster, application.clientSettings().producer());
         if (isAlone(
             stored, "A pipeline with another plan, or other offsets to read, cannot start")) {
           handOver(takeover);
-          control.propose(wanted);
+          propose(wanted);
         }
       }
     }
@@ -144,6 +145,11 @@ final class Negotiation implements AutoCloseable {
     }
   }
 
+  private void propose(Manifest manifest) {
+    control.propose(manifest);
+    proposed = manifest;
+  }
+
   private ControlState read() {
     if (reader == null) {
       if (cluster.describe(List.of(control.partition().topic())).isEmpty()) {
@@ -187,7 +193,7 @@ final class Negotiation implements AutoCloseable {
     Set<String> leftovers = cluster.describe(first.topics()).keySet();
     if (leftovers.isEmpty()) {
       cluster.ensure(List.of(topics.control(application.id())));
-      control.propose(first);
+      propose(first);
     } else if (read().manifest().isEmpty()) {
       throw new IllegalStateException(
           ("The control topic of %s is gone, but its topics %s are left. Delete them and its"

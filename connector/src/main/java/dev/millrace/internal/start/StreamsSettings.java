@@ -51,6 +51,11 @@ final class StreamsSettings {
     settings.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
     // A transaction that begins while the last one's markers are being written is told to retry.
     settings.put(StreamsConfig.RETRY_BACKOFF_MS_CONFIG, 10);
+    // Kafka Streams, and the assignor in its consumer, warn unless this is set. Views fail either
+    // way.
+    String globalHandler = "processing.exception.handler.global.enabled";
+    settings.put(globalHandler, true);
+    settings.put(StreamsConfig.mainConsumerPrefix(globalHandler), true);
     return settings;
   }
 

@@ -1,0 +1,168 @@
+package dev.millrace.lifecycle;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.MillraceResult;
+import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.testing.EmbeddedBroker;
+import dev.millrace.testing.support.BrokerProcess;
+import dev.millrace.testing.support.Topics;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.Pipeline.PipelineExecutionException;
+import org.apache.beam.sdk.PipelineResult.State;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TransactionListing;
+import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FaultTest {
+  private static final List<String> KEYS = List.of("a", "b", "c", "d");
+
+  @TempDir Path dir;
+
+  @Test
+  void fencingIsSurvivedButNeverCommittingEndsTheInstanceWithTheReason() {
+    App app = App.create(2);
+    app.sendOnes(KEYS, 0, 1);
+    MillraceResult result = App.run(app.runningSum(app.options(dir, "--stallTimeoutSeconds=3")));
+    try (Admin admin = app.topics().admin()) {
+      app.awaitOutput(2 * KEYS.size());
+      List<String> producers =
+          Cluster.await(admin.listTransactions().all()).stream()
+              .map(TransactionListing::transactionalId)
+              .filter(id -> id.startsWith(app.id()))
+              .toList();
+      assertThat(producers).isNotEmpty();
+
+      Cluster.await(admin.fenceProducers(producers).all());
+      app.sendOnes(KEYS, 0, 1);
+
+      assertThat(app.awaitOutput(4 * KEYS.size()))
+          .containsExactlyInAnyOrderElementsOf(App.totals(KEYS, 4));
+      assertThat(result.getState()).isEqualTo(State.RUNNING);
+
+      App.await(
+          "the instance to give up",
+          () -> {
+            app.sendOnes(KEYS, 0);
+            Cluster.await(admin.fenceProducers(producers).all());
+            return result.getState() != State.RUNNING;
+          });
+
+      assertThatThrownBy(result::waitUntilFinish)
+          .isInstanceOf(PipelineExecutionException.class)
+          .hasMessageContaining("kept failing to commit for 3 s")
+          .hasMessageMatching("(?s).*The last reason: .*(epoch|fenced|transaction).*");
+    } finally {
+      result.cancel();
+    }
+  }
+
+  @Test
+  void aStandbyReplicaKeepsACopyOfEveryTaskAndTakesOver() {
+    App app = App.create(2);
+    List<MillraceResult> instances = new ArrayList<>();
+    try {
+      for (String name : List.of("one", "two")) {
+        instances.add(
+            App.run(
+                app.runningSum(
+                    app.options(
+                        dir.resolve(name), "--standbyReplicas=1", "--shufflePartitions=2"))));
+      }
+      App.await("both instances to have tasks", () -> app.busyMembers() == 2);
+      app.sendOnes(KEYS, 0, 1);
+      app.awaitOutput(2 * KEYS.size());
+
+      App.await(
+          "each instance to have two standby tasks",
+          () -> standbyTasks(app).equals(List.of(2L, 2L)));
+      instances.get(0).cancel();
+      app.sendOnes(KEYS, 0, 1);
+
+      assertThat(app.awaitOutput(4 * KEYS.size()))
+          .containsExactlyInAnyOrderElementsOf(App.totals(KEYS, 4));
+    } finally {
+      instances.forEach(MillraceResult::cancel);
+    }
+  }
+
+  /** From the metrics of Kafka Streams in this JVM, one for each state updater. */
+  private static List<Long> standbyTasks(App app) {
+    MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
+    List<Long> counts = new ArrayList<>();
+    try {
+      String pattern =
+          "kafka.streams:type=stream-state-updater-metrics,thread-id=" + app.id() + "*";
+      for (ObjectName name : beans.queryNames(new ObjectName(pattern), null)) {
+        counts.add(((Number) beans.getAttribute(name, "standby-updating-tasks")).longValue());
+      }
+    } catch (JMException e) {
+      throw new AssertionError(e);
+    }
+    return counts;
+  }
+
+  @Test
+  @Tag("long")
+  void anOutageLongerThanEveryTimeoutIsLoggedAndWaitedOut() throws IOException {
+    Files.createDirectories(dir.resolve("broker"));
+    try (BrokerProcess broker = new BrokerProcess(dir.resolve("broker"))) {
+      App app = App.create(new Topics(broker.bootstrapServers()), 2);
+      String impatient =
+          "--kafkaSettings={\"task.timeout.ms\":\"1000\",\"max.block.ms\":\"2000\",\"default.api.timeout.ms\":\"5000\",\"request.timeout.ms\":\"4000\"}";
+      try (InstanceProcess instance =
+          new InstanceProcess(
+              app,
+              InstanceProcess.Job.RUNNING_SUM,
+              dir.resolve("state"),
+              impatient,
+              "--stallTimeoutSeconds=20")) {
+        app.sendOnes(KEYS, 0, 1);
+        app.awaitOutput(2 * KEYS.size());
+        app.sendOnes(KEYS, 0, 1);
+
+        broker.kill();
+        Cluster.pause(45_000);
+        broker.restart();
+        app.sendOnes(KEYS, 0, 1);
+
+        assertThat(app.awaitOutput(6 * KEYS.size()))
+            .containsExactlyInAnyOrderElementsOf(App.totals(KEYS, 6));
+        assertThat(instance.log()).contains("Waiting for the cluster").doesNotContain("has failed");
+
+        app.sendOnes(KEYS, 0, 1);
+        broker.kill();
+        instance.terminate();
+
+        assertThat(instance.log()).contains("ended as CANCELLED");
+      }
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void anUnreachableBrokerIsRefusedWithItsAddress() {
+    App app;
+    try (EmbeddedBroker gone = EmbeddedBroker.start()) {
+      app = App.create(new Topics(gone.bootstrapServers()), 1);
+    }
+    Pipeline pipeline = app.runningSum(app.options(dir));
+
+    Assertions.assertTimeout(
+        java.time.Duration.ofSeconds(30),
+        () -> assertThatThrownBy(pipeline::run).hasMessageContaining(app.servers()));
+  }
+}

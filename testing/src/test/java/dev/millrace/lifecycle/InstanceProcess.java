@@ -1,0 +1,89 @@
+package dev.millrace.lifecycle;
+
+import dev.millrace.MillraceOptions;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** An instance in a JVM of its own, which ends with the test's JVM at the latest. */
+final class InstanceProcess implements AutoCloseable {
+  private final Process process;
+  private final Path log;
+
+  /** What to run. */
+  enum Job {
+    RUNNING_SUM,
+    WINDOWED_SUM,
+    PLAIN_STREAMS_COUNT
+  }
+
+  InstanceProcess(App app, Job job, Path stateDir, String... options) throws IOException {
+    Files.createDirectories(stateDir);
+    log = Files.createTempFile(stateDir, "instance", ".log");
+    List<String> command = java(InstanceProcess.class);
+    command.addAll(List.of(app.servers(), app.id(), app.input(), app.output()));
+    command.addAll(List.of(job.name(), stateDir.toString()));
+    command.addAll(List.of(options));
+    process =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+  }
+
+  static List<String> java(Class<?> main) {
+    return new ArrayList<>(
+        List.of(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-Xmx512m",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+            "-Dorg.slf4j.simpleLogger.log.dev.millrace=info",
+            "-cp",
+            System.getProperty("java.class.path"),
+            main.getName()));
+  }
+
+  /** Sends SIGTERM, and waits for the exit. */
+  void terminate() {
+    // Process.destroy would also close the pipe to its standard input.
+    process.toHandle().destroy();
+    process.onExit().orTimeout(1, TimeUnit.MINUTES).join();
+  }
+
+  /** Ends it as {@code kill -9} does. */
+  void kill() {
+    process.destroyForcibly().onExit().join();
+  }
+
+  String log() {
+    try {
+      return Files.readString(log);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    kill();
+    System.out.println(log());
+  }
+
+  public static void main(String[] args) throws IOException {
+    App app = new App(args[0], args[1], args[2], args[3]);
+    MillraceOptions options =
+        app.options(Path.of(args[5]), Arrays.copyOfRange(args, 6, args.length));
+    switch (Job.valueOf(args[4])) {
+      case RUNNING_SUM -> app.runningSum(options).run();
+      case WINDOWED_SUM -> app.windowedSum(options).run();
+      case PLAIN_STREAMS_COUNT -> FailOverGapTest.startPlain(app, Path.of(args[5]));
+    }
+    System.in.transferTo(OutputStream.nullOutputStream());
+    Runtime.getRuntime().halt(1);
+  }
+}
