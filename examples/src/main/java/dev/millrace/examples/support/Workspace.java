@@ -1,0 +1,110 @@
+package dev.millrace.examples.support;
+
+import dev.millrace.testing.Broker;
+import dev.millrace.testing.EmbeddedBroker;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.PipelineResult;
+import org.apache.beam.sdk.options.PipelineOptionsFactory;
+import org.apache.kafka.common.utils.Utils;
+import org.joda.time.Duration;
+
+/**
+ * Where an example runs: a broker, a fresh application id and a state directory. Closing it, or
+ * Ctrl-C, stops the pipeline and removes all that the run created.
+ */
+public final class Workspace implements AutoCloseable {
+  private static final Duration PROGRESS_INTERVAL = Duration.standardSeconds(5);
+
+  private final Cleanup cleanup;
+  private final PrintWriter progress;
+  private final Cluster cluster;
+  private final List<String> runnerArguments;
+
+  private Workspace(String example, RunnerFlags flags, PrintWriter progress, Cleanup cleanup) {
+    this.cleanup = cleanup;
+    this.progress = progress;
+    String runId = "millrace-" + example + "-" + UUID.randomUUID().toString().substring(0, 8);
+    if (flags.bootstrapServers == null) {
+      progress.println("Starting a Kafka broker ...");
+      Broker broker = cleanup.<Broker>make(EmbeddedBroker::start, Broker::close);
+      cluster = new Cluster(broker.bootstrapServers(), runId);
+    } else {
+      progress.println("Connecting to " + flags.bootstrapServers + " as " + runId + " ...");
+      Cluster users = new Cluster(flags.bootstrapServers, runId);
+      users.checkReachable();
+      cluster = cleanup.make(() -> users, Cluster::deleteAll);
+    }
+    Path stateDir = cleanup.make(Workspace::temporaryDirectory, dir -> Utils.delete(dir.toFile()));
+    runnerArguments = new ArrayList<>(flags.tuningArguments());
+    runnerArguments.add("--runner=MillraceRunner");
+    runnerArguments.add("--bootstrapServers=" + cluster.bootstrapServers());
+    runnerArguments.add("--applicationId=" + runId);
+    runnerArguments.add("--stateDir=" + stateDir);
+  }
+
+  /** Connects to the user's broker, or starts one. */
+  public static Workspace open(String example, RunnerFlags flags, PrintWriter progress) {
+    Cleanup cleanup = new Cleanup(progress);
+    try {
+      return new Workspace(example, flags, progress, cleanup);
+    } catch (RuntimeException e) {
+      cleanup.close();
+      throw e;
+    }
+  }
+
+  public Cluster cluster() {
+    return cluster;
+  }
+
+  /** Returns an empty pipeline for this workspace, given further options of the runner. */
+  public Pipeline newPipeline(String... options) {
+    String[] arguments =
+        Stream.concat(runnerArguments.stream(), Stream.of(options)).toArray(String[]::new);
+    return Pipeline.create(PipelineOptionsFactory.fromArgs(arguments).create());
+  }
+
+  /** Runs the pipeline to its end. */
+  public void run(Pipeline pipeline) {
+    progress.println("Running the pipeline ...");
+    long start = System.nanoTime();
+    PipelineResult result = cleanup.make(pipeline::run, Workspace::stop);
+    PipelineResult.State state = result.waitUntilFinish(PROGRESS_INTERVAL);
+    while (state == null || !state.isTerminal()) {
+      progress.printf("  %d s%n", TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start));
+      state = result.waitUntilFinish(PROGRESS_INTERVAL);
+    }
+    if (state != PipelineResult.State.DONE) {
+      throw new IllegalStateException("The pipeline ended as " + state);
+    }
+  }
+
+  private static void stop(PipelineResult result) throws IOException {
+    if (!result.getState().isTerminal()) {
+      result.cancel();
+    }
+  }
+
+  private static Path temporaryDirectory() {
+    try {
+      return Files.createTempDirectory("millrace-state-");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    cleanup.close();
+  }
+}
