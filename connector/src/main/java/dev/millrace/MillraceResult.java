@@ -3,9 +3,9 @@ package dev.millrace;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.instance.Supervisor;
+import dev.millrace.internal.task.StepException;
 import dev.millrace.internal.task.StepFailure;
 import java.io.IOException;
-import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -93,20 +93,5 @@ public final class MillraceResult implements PipelineResult {
   @Override
   public MetricResults metrics() {
     return instance.metrics();
-  }
-
-  /** Beam's own exception takes its message from its cause, which does not know the step. */
-  private static final class StepException extends PipelineExecutionException {
-    private final String message;
-
-    StepException(StepFailure failure) {
-      super(Objects.requireNonNullElse(failure.getCause(), failure));
-      this.message = String.valueOf(failure.getMessage());
-    }
-
-    @Override
-    public String getMessage() {
-      return message;
-    }
   }
 }

@@ -1,12 +1,16 @@
 package dev.millrace.testing;
 
 import dev.millrace.MillraceOptions;
+import dev.millrace.MillraceResult;
+import dev.millrace.MillraceRunner;
+import dev.millrace.Reset;
 import dev.millrace.internal.kafka.KafkaBindings;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.testing.internal.driver.DriverRun;
 import dev.millrace.testing.internal.driver.FinishedResult;
 import dev.millrace.testing.internal.driver.ManualClock;
+import dev.millrace.testing.internal.driver.Scratch;
 import java.time.InstantSource;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.PipelineResult;
@@ -16,7 +20,8 @@ import org.apache.beam.sdk.testing.TestPipeline;
 
 /**
  * The runner for {@link TestPipeline}: {@code --runner=TestMillraceRunner}. It blocks until the
- * pipeline is done. Each run has a fresh application id and state directory, and cleans up.
+ * pipeline is done. Each run has a fresh application id and state directory, and cleans up. {@code
+ * --applicationId} and {@code --stateDir}, if given, are their prefix and their parent.
  *
  * <p>It runs on a TopologyTestDriver or, if given {@code --bootstrapServers}, on that cluster. A
  * pipeline that reads topics needs a cluster, or else {@link MillraceTestDriver}.
@@ -40,6 +45,30 @@ public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
    */
   @Override
   public PipelineResult run(Pipeline pipeline) {
+    return options.getBootstrapServers() == null ? onDriver(pipeline) : onCluster(pipeline);
+  }
+
+  private PipelineResult onCluster(Pipeline pipeline) {
+    String id = options.getApplicationId();
+    String stateDir = options.getStateDir();
+    try (Scratch scratch = new Scratch(options)) {
+      options.setApplicationId(scratch.id());
+      options.setStateDir(scratch.directory().toString());
+      MillraceResult result = MillraceRunner.fromOptions(options).run(pipeline);
+      try {
+        result.waitUntilFinish();
+        return result;
+      } finally {
+        result.cancel();
+        Reset.run(options);
+      }
+    } finally {
+      options.setApplicationId(id);
+      options.setStateDir(stateDir);
+    }
+  }
+
+  private PipelineResult onDriver(Pipeline pipeline) {
     Plan plan = Plan.of(pipeline, KafkaBindings.offline(pipeline, options));
     for (Step.Read read : plan.steps(Step.Read.class)) {
       throw new UnsupportedOperationException(

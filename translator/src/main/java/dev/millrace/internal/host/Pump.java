@@ -104,7 +104,8 @@ final class Pump implements Driver {
         task.task().context().stage().steps().get(0) instanceof Step.Splittable head
             && !head.isBounded();
     if (!pumping && (viewsChanged || (!endless && dueIn(task) <= 0))) {
-      task.send(new ProducerRecord<>(topic(), null));
+      // The driver takes records by their time, so the frames that are under way go first.
+      task.send(new ProducerRecord<>(topic(), 0, Long.MAX_VALUE, null, new byte[0]));
       pumping = true;
     }
     viewsChanged = false;

@@ -140,6 +140,7 @@ public final class StatefulOperator extends FnHead {
 
   @Override
   protected void announce() {
+    keyed.endBundle();
     sideInputs.announce(outputWatermark());
   }
 }

@@ -108,7 +108,7 @@ public final class PublishOperator extends Head {
   public boolean catchUp() {
     boolean caughtUp = triggering.timers().advance(upstreamWatermark());
     if (caughtUp) {
-      watermark = upstreamWatermark();
+      watermark = triggering.timers().inputWatermark();
     }
     return caughtUp;
   }
@@ -129,6 +129,7 @@ public final class PublishOperator extends Head {
 
   @Override
   protected void flush() {
+    triggering.timers().endBundle();
     publisher.publish();
     if (watermark != upstreamWatermark()) {
       return; // Panes that the watermark covers have yet to fire.

@@ -45,6 +45,8 @@ public final class KeyedTimers implements TimerInternals {
   private final StoredLong output;
   private byte[] key = {};
   private boolean firing;
+  private boolean closing;
+  private boolean usedInBundle;
 
   /**
    * Opens a task's state and timers.
@@ -76,6 +78,7 @@ public final class KeyedTimers implements TimerInternals {
 
   public void setKey(@Nullable Object decoded, byte[] encoded) {
     key = encoded;
+    usedInBundle = true;
     state.setKey(decoded, encoded);
   }
 
@@ -95,8 +98,10 @@ public final class KeyedTimers implements TimerInternals {
    * @return false if time ran out first
    */
   public boolean advance(long watermark) {
-    if (watermark > input.get()) {
+    if (mayRise(watermark)) {
       fireByClock();
+    }
+    if (mayRise(watermark)) {
       input.set(watermark);
     }
     while (isBehind()) {
@@ -111,6 +116,26 @@ public final class KeyedTimers implements TimerInternals {
     }
     output.raise(Math.min(Watermarks.END, hold()));
     return true;
+  }
+
+  /**
+   * The end of time waits for a bundle of its own. It fires every timer that is left, and what the
+   * step has already emitted should not have to wait for that.
+   */
+  private boolean mayRise(long watermark) {
+    return watermark > input.get() && !(watermark >= Watermarks.END && usedInBundle);
+  }
+
+  /**
+   * Says whether the elements at hand were fired by a watermark that will close their window here
+   * too. They then wait for it, rather than fire an early pane a moment before.
+   */
+  void setClosing(boolean areClosing) {
+    closing = areClosing;
+  }
+
+  public void endBundle() {
+    usedInBundle = false;
   }
 
   private long eventBound() {
@@ -154,7 +179,7 @@ public final class KeyedTimers implements TimerInternals {
 
   /** See {@link Operator#dueIn}. */
   public long dueIn(long watermark) {
-    if (watermark > input.get() || isBehind()) {
+    if (mayRise(watermark) || isBehind()) {
       return 0;
     }
     long next = timers.next(firstByClock());
@@ -208,7 +233,9 @@ public final class KeyedTimers implements TimerInternals {
    */
   @Override
   public Instant currentSynchronizedProcessingTime() {
-    return new Instant(firing ? clock.millis() : clock.millis() - 1);
+    return closing
+        ? BoundedWindow.TIMESTAMP_MAX_VALUE
+        : new Instant(firing ? clock.millis() : clock.millis() - 1);
   }
 
   @Override

@@ -34,10 +34,14 @@ public final class PreCombineOperator extends Operator {
     Object accumulator;
     Instant timestamp;
 
-    Slot(Object key, Object accumulator, Instant timestamp) {
+    /** That of its elements, for as long as they all have the same timing. */
+    PaneInfo pane;
+
+    Slot(Object key, Object accumulator, WindowedValue<?> first) {
       this.key = key;
       this.accumulator = accumulator;
-      this.timestamp = timestamp;
+      this.timestamp = first.getTimestamp();
+      this.pane = first.getPaneInfo();
     }
   }
 
@@ -105,11 +109,14 @@ public final class PreCombineOperator extends Operator {
             : new ByteKey(buffer.reset().value(coder.getKeyCoder(), key).toArray());
     Slot slot = lastSlots.get(identity);
     if (slot == null) {
-      slot = new Slot(key, fn.createAccumulator(), element.getTimestamp());
+      slot = new Slot(key, fn.createAccumulator(), element);
       lastSlots.put(identity, slot);
       slots++;
     } else if (!atEnd) {
       slot.timestamp = timestamps.combine(slot.timestamp, element.getTimestamp());
+    }
+    if (slot.pane.getTiming() != element.getPaneInfo().getTiming()) {
+      slot.pane = PaneInfo.NO_FIRING;
     }
     slot.accumulator = fn.addInput(slot.accumulator, pair.getValue());
     if (++added % SAMPLE_EVERY == 0 || Long.bitCount(added) == 1) {
@@ -129,7 +136,7 @@ public final class PreCombineOperator extends Operator {
         (window, ofWindow) -> {
           for (Slot slot : ofWindow.values()) {
             KV<Object, Object> pair = KV.of(slot.key, fn.compact(slot.accumulator));
-            output.emit(WindowedValues.of(pair, slot.timestamp, window, PaneInfo.NO_FIRING));
+            output.emit(WindowedValues.of(pair, slot.timestamp, window, slot.pane));
           }
         });
     windows.clear();

@@ -64,6 +64,11 @@ public final class TriggeredOperator extends Head {
   }
 
   @Override
+  protected void flush() {
+    triggering.timers().endBundle();
+  }
+
+  @Override
   protected long hold() {
     return triggering.timers().hold();
   }

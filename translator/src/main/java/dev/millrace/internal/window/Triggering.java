@@ -4,6 +4,7 @@ import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.plan.Triggers;
 import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.shuffle.RunReader;
+import dev.millrace.internal.shuffle.RunWriter;
 import dev.millrace.internal.task.Edge;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;
@@ -18,6 +19,7 @@ import org.apache.beam.runners.core.triggers.ExecutableTriggerStateMachine;
 import org.apache.beam.runners.core.triggers.TriggerStateMachines;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.PaneInfo;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.apache.beam.sdk.values.WindowingStrategy;
 import org.jspecify.annotations.Nullable;
@@ -109,9 +111,19 @@ public final class Triggering<V> {
     pending.forEach(
         (key, values) -> {
           timers.setKey(key.bytes());
+          timers.setClosing(values.stream().allMatch(this::isClosing));
           run(runner -> runner.processElements(values));
         });
+    timers.setClosing(false);
     pending.clear();
+  }
+
+  private boolean isClosing(WindowedValue<V> value) {
+    BoundedWindow window = RunWriter.onlyWindow(value);
+    return value.getPaneInfo().getTiming() == PaneInfo.Timing.ON_TIME
+        && windowing.getAllowedLateness().getMillis() == 0
+        && window != null
+        && window.maxTimestamp().equals(value.getTimestamp());
   }
 
   private interface Call<V> {

@@ -13,11 +13,8 @@ import dev.millrace.internal.progress.TaskProgress.Hold;
 import dev.millrace.internal.state.ValueCoders;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.StepException;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -36,7 +33,6 @@ import org.apache.beam.sdk.testing.TestStream;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.TestInputTopic;
 import org.apache.kafka.streams.TopologyTestDriver;
@@ -50,7 +46,7 @@ public final class DriverRun implements AutoCloseable {
   private final DrivenInputs inputs = new DrivenInputs();
   private final Host host;
   private final TestBench bench;
-  private final Path directory;
+  private final Scratch scratch;
   private final Set<String> internalTopics = new HashSet<>();
   private final TopologyTestDriver driver;
   private final TestInputTopic<byte[], byte[]> pump;
@@ -60,7 +56,8 @@ public final class DriverRun implements AutoCloseable {
     this.plan = plan;
     MetricsEnvironment.setMetricsSupported(true);
     FileSystems.setDefaultPipelineOptions(options);
-    String id = "millrace-test-" + UUID.randomUUID().toString().substring(0, 8);
+    scratch = new Scratch(options);
+    String id = scratch.id();
     Map<String, Integer> partitions = new HashMap<>();
     inputTopics().forEach(topic -> partitions.put(topic, 1));
     Layout layout = new Layout(id, UUID.randomUUID(), 1, partitions);
@@ -72,11 +69,11 @@ public final class DriverRun implements AutoCloseable {
             ValueCoders.UNCHANGED);
     host = new Host(plan, layout, settings, options, inputs, clock);
     bench = host.testBench();
-    directory = temporaryDirectory();
+
     Properties properties = new Properties();
     properties.putAll(Host.requiredSettings());
     properties.put(StreamsConfig.APPLICATION_ID_CONFIG, id);
-    properties.put(StreamsConfig.STATE_DIR_CONFIG, directory.toString());
+    properties.put(StreamsConfig.STATE_DIR_CONFIG, scratch.directory().toString());
     try {
       driver = new TopologyTestDriver(bench.topology(), properties);
     } catch (RuntimeException e) {
@@ -88,14 +85,6 @@ public final class DriverRun implements AutoCloseable {
             bench.pumpTopic(), new ByteArraySerializer(), new ByteArraySerializer());
     layout.internalTopics(plan).forEach(topic -> internalTopics.add(topic.name()));
     internalTopics.addAll(List.of(bench.pumpTopic(), Layout.controlTopic(id)));
-  }
-
-  private static Path temporaryDirectory() {
-    try {
-      return Files.createTempDirectory("millrace-test-");
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   public TopologyTestDriver driver() {
@@ -139,7 +128,10 @@ public final class DriverRun implements AutoCloseable {
   public void playScripts(ManualClock clock) {
     Map<String, Iterator<? extends TestStream.Event<?>>> scripts = new LinkedHashMap<>();
     for (Step.Script script : plan.steps(Step.Script.class)) {
-      scripts.put(script.name(), script.stream().getEvents().iterator());
+      // A stream that was built from raw events need not end by itself.
+      List<TestStream.Event<?>> events = new ArrayList<>(script.stream().getEvents());
+      events.add(TestStream.WatermarkEvent.advanceTo(BoundedWindow.TIMESTAMP_MAX_VALUE));
+      scripts.put(script.name(), events.iterator());
     }
     pump();
     while (scripts.values().stream().anyMatch(Iterator::hasNext)) {
@@ -217,11 +209,7 @@ public final class DriverRun implements AutoCloseable {
 
   private void release() {
     host.close();
-    try {
-      Utils.delete(directory.toFile());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    scratch.close();
   }
 
   @Override
