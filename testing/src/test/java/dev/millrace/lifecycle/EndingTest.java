@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceResult;
+import dev.millrace.internal.control.ControlTopic;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -99,6 +101,20 @@ class EndingTest {
     assertThat(result.getState()).isEqualTo(State.FAILED);
     assertThat(app.members()).isZero();
     assertThat(app.allOutput()).isEmpty();
+  }
+
+  @Test
+  void aDrainThatWasAskedForBeforeAStopIsFinishedByTheNextStart() {
+    app.sendOnes(KEYS, 0);
+    MillraceResult first = App.run(app.windowedSum(app.options(dir)));
+    App.await("the input to be read", () -> app.committedInput() == 3);
+    first.cancel();
+    Map<String, Object> settings = Map.of("bootstrap.servers", app.servers());
+    new ControlTopic(app.id(), settings, settings).requestDrain();
+    app.sendOnes(KEYS, 0, 1);
+
+    assertThat(App.finish(App.run(app.windowedSum(app.options(dir))))).isEqualTo(State.DRAINED);
+    assertThat(app.allOutput()).containsExactlyInAnyOrder("a@0=1", "b@0=1", "c@0=1");
   }
 
   @Test

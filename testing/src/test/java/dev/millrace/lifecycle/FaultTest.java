@@ -13,15 +13,27 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.Pipeline.PipelineExecutionException;
 import org.apache.beam.sdk.PipelineResult.State;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.values.KV;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TransactionListing;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -29,6 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class FaultTest {
   private static final List<String> KEYS = List.of("a", "b", "c", "d");
+  private static final int BACKLOG = 100_000;
 
   @TempDir Path dir;
 
@@ -63,10 +76,73 @@ class FaultTest {
 
       assertThatThrownBy(result::waitUntilFinish)
           .isInstanceOf(PipelineExecutionException.class)
-          .hasMessageContaining("kept failing to commit for 3 s")
+          .hasMessageContaining("Commits have kept failing for 3 s")
           .hasMessageMatching("(?s).*The last reason: .*(epoch|fenced|transaction).*");
     } finally {
       result.cancel();
+    }
+  }
+
+  @Test
+  void abortsTheOpenTransactionOfAnInstanceThatIsNotInTheGroupAndNoOtherApplications() {
+    App app = App.create(1);
+    String neighbours = app.topics().create("neighbour", 1);
+    try (Producer<String, String> crashed = openTransaction(app, app.id(), app.output());
+        Producer<String, String> neighbour = openTransaction(app, app.id() + "-eu", neighbours)) {
+      app.sendOnes(KEYS, 0);
+      MillraceResult result = App.run(app.runningSum(app.options(dir)));
+      try {
+        assertThat(app.awaitOutput(KEYS.size()))
+            .containsExactlyInAnyOrderElementsOf(App.totals(KEYS, 1));
+      } finally {
+        result.cancel();
+      }
+
+      assertThatThrownBy(crashed::commitTransaction).isInstanceOf(KafkaException.class);
+      neighbour.commitTransaction();
+    }
+  }
+
+  /** As a stream thread's, but the broker would not abort it before the test has given up. */
+  private static Producer<String, String> openTransaction(App app, String id, String topic) {
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            app.servers(),
+            "transactional.id",
+            id + "-" + UUID.randomUUID() + "-1",
+            "transaction.timeout.ms",
+            600_000);
+    Producer<String, String> producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+    producer.initTransactions();
+    producer.beginTransaction();
+    KEYS.forEach(key -> producer.send(new ProducerRecord<>(topic, key, "uncommitted")));
+    producer.flush();
+    return producer;
+  }
+
+  @Test
+  void userCodeThatNeverReturnsEndsTheInstanceAndIsNamed() {
+    App app = App.create(1);
+    Pipeline pipeline =
+        Pipeline.create(
+            app.options(dir, "--transactionTimeoutSeconds=1", "--stallTimeoutSeconds=1"));
+    app.read(pipeline).apply("Hang", ParDo.of(new Hang()));
+    app.sendOnes(KEYS, 0);
+
+    MillraceResult result = App.run(pipeline);
+
+    assertThatThrownBy(() -> App.finish(result))
+        .hasMessageContaining("Hang")
+        .hasMessageContaining("--transactionTimeoutSeconds");
+    assertThat(app.members()).isZero();
+  }
+
+  private static final class Hang extends DoFn<KV<String, String>, Void> {
+    @ProcessElement
+    public void hang() throws InterruptedException {
+      Thread.sleep(App.PATIENCE.multipliedBy(2).toMillis());
     }
   }
 
@@ -129,18 +205,24 @@ class FaultTest {
               InstanceProcess.Job.RUNNING_SUM,
               dir.resolve("state"),
               impatient,
+              "--streamThreads=2",
               "--stallTimeoutSeconds=20")) {
-        app.sendOnes(KEYS, 0, 1);
-        app.awaitOutput(2 * KEYS.size());
-        app.sendOnes(KEYS, 0, 1);
+        // A backlog, so that transactions are open when the broker dies.
+        app.sendOnes(
+            Collections.nCopies(BACKLOG, KEYS).stream().flatMap(List::stream).toList(), 0, 1);
+        app.awaitOutput(1);
 
         broker.kill();
         Cluster.pause(45_000);
         broker.restart();
         app.sendOnes(KEYS, 0, 1);
 
-        assertThat(app.awaitOutput(6 * KEYS.size()))
-            .containsExactlyInAnyOrderElementsOf(App.totals(KEYS, 6));
+        List<String> expected = App.totals(KEYS, 2 * BACKLOG + 2);
+        List<String> output = app.awaitOutput(expected.size());
+        assertThat(output.size()).isEqualTo(expected.size());
+        assertThat(new HashSet<>(output).equals(new HashSet<>(expected)))
+            .as("each total once")
+            .isTrue();
         assertThat(instance.log()).contains("Waiting for the cluster").doesNotContain("has failed");
 
         app.sendOnes(KEYS, 0, 1);

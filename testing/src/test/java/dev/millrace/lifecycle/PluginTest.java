@@ -91,10 +91,6 @@ class PluginTest {
         .hasStackTraceContaining("processing.exception.handler");
     assertThat(
             failureOf(
-                pipeline, millrace -> new KafkaStreams(millrace.topology(), millrace.settings())))
-        .hasStackTraceContaining("client supplier");
-    assertThat(
-            failureOf(
                 pipeline,
                 millrace -> {
                   Topology topology = millrace.topology();
@@ -112,6 +108,10 @@ class PluginTest {
                   return new KafkaStreams(topology, millrace.settings(), millrace.clients());
                 }))
         .hasStackTraceContaining("[tap]");
+    assertThat(
+            failureOf(
+                pipeline, millrace -> new KafkaStreams(millrace.topology(), millrace.settings())))
+        .hasStackTraceContaining("client supplier");
     assertThat(app.allOutput()).isEmpty();
   }
 

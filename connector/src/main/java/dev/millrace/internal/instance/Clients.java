@@ -1,12 +1,12 @@
 package dev.millrace.internal.instance;
 
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -31,12 +31,18 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
     return Optional.ofNullable(failure.getAndSet(null));
   }
 
-  /** The age of the oldest open transaction. */
-  Duration longestWait() {
-    return producers.stream()
-        .map(WatchedProducer::busyFor)
-        .max(Comparator.naturalOrder())
-        .orElse(Duration.ZERO);
+  /** Says what hangs, if a thread has been away or a transaction open for longer than this. */
+  Optional<Exception> stuckFor(Duration limit) {
+    Stream<Exception> threads = consumers.stream().flatMap(each -> each.stuckFor(limit).stream());
+    Stream<Exception> transactions =
+        producers.stream()
+            .map(WatchedProducer::busyFor)
+            .filter(age -> age.compareTo(limit) > 0)
+            .map(
+                age ->
+                    new IllegalStateException(
+                        "A transaction has been open for " + age.toSeconds() + " s"));
+    return Stream.concat(threads, transactions).findFirst();
   }
 
   /**

@@ -1,7 +1,9 @@
 package dev.millrace.internal.instance;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -15,11 +17,36 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   private final Map<String, Integer> inputPartitions;
   private final boolean staticMember;
   private volatile @Nullable Thread user;
+  private volatile long polledAt;
 
   GuardedConsumer(Map<String, Object> settings, Map<String, Integer> inputPartitions) {
     super(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     this.inputPartitions = inputPartitions;
     this.staticMember = settings.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG) != null;
+  }
+
+  /** Says where its stream thread is, if that has not begun a poll for so long. */
+  Optional<Exception> stuckFor(Duration limit) {
+    Thread thread = user;
+    Duration away = Duration.ofNanos(System.nanoTime() - polledAt);
+    if (thread == null || away.compareTo(limit) <= 0) {
+      return Optional.empty();
+    }
+    StackTraceElement[] stack = thread.getStackTrace();
+    return Arrays.stream(stack)
+        .filter(
+            frame ->
+                frame.getModuleName() == null || !frame.getModuleName().matches("(java|jdk)\\..*"))
+        .findFirst()
+        .map(
+            frame -> {
+              Exception stuck =
+                  new IllegalStateException(
+                      "A stream thread has not come back for %d s, and is now in %s"
+                          .formatted(away.toSeconds(), frame));
+              stuck.setStackTrace(stack);
+              return stuck;
+            });
   }
 
   /** Interrupts the stream thread that uses it, whatever that is waiting for. */
@@ -33,6 +60,7 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   /** Tasks are assigned inside a poll and start after it, so a refused one has not run. */
   @Override
   public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+    polledAt = System.nanoTime();
     user = Thread.currentThread();
     ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
     for (TopicPartition partition : assignment()) {

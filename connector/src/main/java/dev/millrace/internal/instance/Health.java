@@ -1,24 +1,20 @@
 package dev.millrace.internal.instance;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.cluster.Orphans;
 import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.instance.StallWatch.Sight;
 import dev.millrace.internal.start.PlannedApplication;
 import java.time.Duration;
-import java.util.HashSet;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
-import org.apache.kafka.streams.KafkaStreams;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,7 +27,7 @@ import org.slf4j.LoggerFactory;
 final class Health implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Health.class);
   private static final Duration INTERVAL = Duration.ofSeconds(1);
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final int LOOKS_FOR_A_SURVEY = 3;
   private static final Duration REPEAT = Duration.ofSeconds(15);
 
   /** Clients time out for up to this long after the cluster is back. */
@@ -48,6 +44,7 @@ final class Health implements AutoCloseable {
   private volatile long lastOutage = System.nanoTime() - AFTERMATH.toNanos();
   private Sight last = Sight.WELL;
   private long lastWarning = System.nanoTime() - REPEAT.toNanos();
+  private long quietLooks;
   private boolean warned;
   private @Nullable Throwable lastCause;
   private boolean mayAbortOrphans = true;
@@ -98,7 +95,7 @@ final class Health implements AutoCloseable {
         Sight sight = look(current.get());
         long now = System.nanoTime();
         // Time for which the whole process was frozen is no time spent trying.
-        Duration elapsed = Duration.ofNanos(Math.min(now - before, PATIENCE.toNanos()));
+        Duration elapsed = Duration.ofNanos(Math.min(now - before, Survey.PATIENCE.toNanos()));
         before = now;
         if (stall.stalled(sight, elapsed)) {
           failure = stalled();
@@ -117,68 +114,40 @@ final class Health implements AutoCloseable {
 
   private Sight look(StreamsRun run) {
     Clients clients = run.deployment().clients();
-    Optional<Throwable> cause =
+    Optional<Throwable> failed =
         Optional.ofNullable(restartCause.getAndSet(null)).or(clients::takeFailure);
-    Optional<String> outage = outage(run.deployment().manifest());
-    Duration open = clients.longestWait();
-    boolean hung = open.compareTo(application.transactionTimeout()) > 0;
-    if (outage.isPresent()) {
+    Optional<Exception> stuck = clients.stuckFor(application.transactionTimeout());
+    boolean rebalanced = run.takeRebalanced();
+    boolean troubled = failed.isPresent() || stuck.isPresent();
+    if (!troubled && !rebalanced && last == Sight.WELL && ++quietLooks % LOOKS_FOR_A_SURVEY != 0) {
+      return Sight.WELL;
+    }
+    Manifest manifest = run.deployment().manifest();
+    Survey survey = Survey.take(application, manifest);
+    if (survey.outgrown()) {
+      outgrown = manifest;
+    }
+    if (rebalanced && survey.reachable()) {
+      abortOrphans();
+    }
+    if (survey.outage().isPresent()) {
       lastOutage = System.nanoTime();
-      if (cause.isPresent() || hung || outage.get().startsWith("no broker")) {
-        warn("Waiting for the cluster: " + outage.get() + ". Work resumes from the last commit.");
+      if (troubled || !survey.reachable()) {
+        warn(
+            "Waiting for the cluster: "
+                + survey.outage().get()
+                + ". Work resumes from the last commit.");
       }
       return Sight.OUTAGE;
     }
-    if (cause.isPresent()) {
-      lastCause = cause.get();
-      warn(
-          "A transaction failed, and work resumes from the last commit: "
-              + Failures.explain(lastCause));
+    if (troubled) {
+      lastCause = failed.or(() -> stuck).orElseThrow();
+      String what =
+          failed.isPresent() ? "A transaction failed, and will be done again" : "No commit";
+      warn(what + ": " + Failures.explain(lastCause));
       return Sight.TROUBLE;
     }
-    if (hung) {
-      warn("A transaction has not ended after " + open.toSeconds() + " s.");
-      return Sight.TROUBLE;
-    }
-    if (run.state() == KafkaStreams.State.RUNNING) {
-      return Sight.WELL;
-    }
-    abortOrphans();
-    return Sight.BUSY;
-  }
-
-  /** Describes the application's topics, and says what is wrong with the cluster, if anything. */
-  private Optional<String> outage(Manifest manifest) {
-    String control = application.control().partition().topic();
-    Set<String> topics = new HashSet<>(manifest.topics());
-    topics.addAll(manifest.inputPartitions().keySet());
-    topics.add(control);
-    Map<String, TopicDescription> found;
-    try {
-      found = application.cluster().describe(topics, PATIENCE);
-    } catch (InterruptException e) {
-      throw e;
-    } catch (KafkaException e) {
-      return Optional.of(
-          "no broker at %s answers (%s)"
-              .formatted(application.cluster().address(), Failures.explain(e)));
-    }
-    for (TopicDescription topic : found.values()) {
-      if (topic.partitions().size()
-          > manifest.inputPartitions().getOrDefault(topic.name(), Integer.MAX_VALUE)) {
-        outgrown = manifest;
-      }
-    }
-    if (found.size() < topics.size()) {
-      outgrown = manifest;
-    }
-    return found.values().stream()
-        .flatMap(
-            topic ->
-                topic.partitions().stream()
-                    .filter(p -> p.leader() == null || p.isr().size() < p.replicas().size())
-                    .map(p -> "a replica of " + topic.name() + "-" + p.partition() + " is offline"))
-        .findFirst();
+    return rebalanced ? Sight.BUSY : Sight.WELL;
   }
 
   private void abortOrphans() {
@@ -204,15 +173,12 @@ final class Health implements AutoCloseable {
 
   private IllegalStateException stalled() {
     return new IllegalStateException(
-        ("This instance of %s has kept failing to commit for %d s, although the cluster is healthy."
+        ("Commits have kept failing for %d s, although the cluster is healthy."
                 + " The last reason: %s. If transactions merely take long, raise"
                 + " --transactionTimeoutSeconds. To try for longer, raise --stallTimeoutSeconds.")
             .formatted(
-                application,
                 application.options().getStallTimeoutSeconds(),
-                lastCause == null
-                    ? "a transaction neither ended nor failed; the producer's log says what it retries"
-                    : Failures.explain(lastCause)),
+                Failures.explain(requireNonNull(lastCause)).replaceFirst("\\.$", "")),
         lastCause);
   }
 

@@ -2,7 +2,7 @@ package dev.millrace.internal.instance;
 
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
@@ -20,7 +20,8 @@ final class StreamsRun {
   private final Deployment deployment;
   private final KafkaStreams streams;
   private final AtomicReference<@Nullable Throwable> death = new AtomicReference<>();
-  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+  private final AtomicBoolean rebalanced = new AtomicBoolean();
+  private volatile boolean abandoned;
 
   /** Owns the deployment from here on. Calls {@code changed} when the client dies or closes. */
   StreamsRun(Deployment deployment, Runnable changed) {
@@ -41,8 +42,12 @@ final class StreamsRun {
         });
     streams.setStateListener(
         (state, before) -> {
+          rebalanced.set(true);
           if (state.hasCompletedShutdown()) {
-            closed.complete(true);
+            if (abandoned) {
+              // Native memory must outlive every thread that can touch a store.
+              deployment.close();
+            }
             changed.run();
           }
         });
@@ -57,8 +62,9 @@ final class StreamsRun {
     streams.start();
   }
 
-  KafkaStreams.State state() {
-    return streams.state();
+  /** Whether tasks are not all running, or have moved since the last call. */
+  boolean takeRebalanced() {
+    return rebalanced.getAndSet(false) || streams.state() != KafkaStreams.State.RUNNING;
   }
 
   /** What made the client shut itself down, if it did. */
@@ -72,27 +78,25 @@ final class StreamsRun {
   /**
    * Ends the bundles, commits and leaves the group. Past the grace, what is open is given up.
    *
-   * @return whether all threads have ended
+   * @return false if it had to be given up, in which case a thread may still run
    */
   boolean stop(Duration grace) {
-    boolean stopped = close(grace);
-    if (!stopped) {
+    if (!abandoned && !close(grace)) {
       LOG.warn("No commit within {} s. What is open will be done again.", grace.toSeconds());
+      abandoned = true;
       deployment.clients().abandon();
-      stopped = close(AFTER_ABANDONING);
+      close(AFTER_ABANDONING);
     }
-    if (stopped) {
+    if (hasClosed()) {
       deployment.close();
     } else {
-      // Native memory must outlive every thread that can touch a store.
       deployment.detach();
-      closed.whenComplete((done, failure) -> deployment.close()).isDone();
     }
-    return stopped;
+    return !abandoned;
   }
 
   boolean hasClosed() {
-    return closed.isDone();
+    return streams.state().hasCompletedShutdown();
   }
 
   private boolean close(Duration timeout) {

@@ -107,10 +107,10 @@ public final class Supervisor {
     }
     try {
       health.close();
-      requireNonNull(run).stop(grace());
+      boolean clean = requireNonNull(run).stop(grace());
       application.close();
       // Closing ends a bundle, which runs user code.
-      if (state == State.CANCELLED) {
+      if (state == State.CANCELLED && clean) {
         requireNonNull(run).deployment().host().failure().ifPresent(cause -> failure = cause);
       }
       forgetShutdownHook();
@@ -148,8 +148,11 @@ public final class Supervisor {
   }
 
   private void restart(StreamsRun old, @Nullable Throwable death) {
-    old.stop(grace());
-    while (!cancelled && health.failure().isEmpty() && old.deployment().failure().isEmpty()) {
+    // A step that was interrupted, because its thread did not stop, has not failed by itself.
+    if (old.stop(grace()) && old.deployment().failure().isPresent()) {
+      return;
+    }
+    while (!cancelled && health.failure().isEmpty()) {
       try {
         if (old.hasClosed()) {
           allowInterrupt(true);
