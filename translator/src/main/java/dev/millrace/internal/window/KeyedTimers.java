@@ -11,7 +11,7 @@ import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
 import java.time.InstantSource;
-import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.apache.beam.runners.core.StateNamespace;
 import org.apache.beam.runners.core.TimerInternals;
 import org.apache.beam.sdk.coders.Coder;
@@ -31,8 +31,7 @@ public final class KeyedTimers implements TimerInternals {
     void fire(TimerData timer);
   }
 
-  private static final List<TimeDomain> BY_CLOCK =
-      List.of(TimeDomain.PROCESSING_TIME, TimeDomain.SYNCHRONIZED_PROCESSING_TIME);
+  private static final TimeDomain SYNCHRONIZED = TimeDomain.SYNCHRONIZED_PROCESSING_TIME;
 
   private final TaskContext task;
   private final InstantSource clock;
@@ -148,18 +147,30 @@ public final class KeyedTimers implements TimerInternals {
   }
 
   private TimeDomain firstByClock() {
-    return BY_CLOCK.get(timers.next(BY_CLOCK.get(0)) <= timers.next(BY_CLOCK.get(1)) ? 0 : 1);
+    return dueAt(TimeDomain.PROCESSING_TIME) <= dueAt(SYNCHRONIZED)
+        ? TimeDomain.PROCESSING_TIME
+        : SYNCHRONIZED;
+  }
+
+  /** The first reading of the clock at which a domain's next timer fires. */
+  private long dueAt(TimeDomain domain) {
+    long next = timers.next(domain);
+    return domain == SYNCHRONIZED || next == Long.MAX_VALUE ? next : next + 1;
   }
 
   /** Fires the timers that the clock has passed, for as long as the task has time. */
   public void fireByClock() {
-    if (timers.next(firstByClock()) == Long.MAX_VALUE) {
+    fireByClock(task::hasTime);
+  }
+
+  void fireByClock(BooleanSupplier goOn) {
+    if (dueAt(firstByClock()) == Long.MAX_VALUE) {
       return;
     }
     long now = clock.millis();
-    for (boolean hasTime = true; hasTime && timers.next(firstByClock()) < now; ) {
+    for (boolean hasTime = true; hasTime && dueAt(firstByClock()) <= now; ) {
       fire(firstByClock());
-      hasTime = task.hasTime();
+      hasTime = goOn.getAsBoolean();
     }
   }
 
@@ -182,8 +193,8 @@ public final class KeyedTimers implements TimerInternals {
     if (mayRise(watermark) || isBehind()) {
       return 0;
     }
-    long next = timers.next(firstByClock());
-    return next == Long.MAX_VALUE ? Operator.NEVER : next + 1 - clock.millis();
+    long due = dueAt(firstByClock());
+    return due == Long.MAX_VALUE ? Operator.NEVER : due - clock.millis();
   }
 
   @Override
@@ -199,7 +210,9 @@ public final class KeyedTimers implements TimerInternals {
 
   @Override
   public void setTimer(TimerData timer) {
-    timers.set(key, timer);
+    if (!closing || timer.getDomain() != SYNCHRONIZED) {
+      timers.set(key, timer);
+    }
   }
 
   @Override
@@ -228,14 +241,13 @@ public final class KeyedTimers implements TimerInternals {
   }
 
   /**
-   * An element is taken to have left upstream just before now. So the trigger that continues a
-   * processing-time one fires as soon as the frame has been taken, even if the clock stands still.
+   * This time drives the trigger that continues a processing-time one. It has passed the clock
+   * whenever a timer fires, and never for an element. So that trigger fires once for all that
+   * arrived together, and at once, even if the clock stands still.
    */
   @Override
   public Instant currentSynchronizedProcessingTime() {
-    return closing
-        ? BoundedWindow.TIMESTAMP_MAX_VALUE
-        : new Instant(firing ? clock.millis() : clock.millis() - 1);
+    return firing ? new Instant(clock.millis() + 1) : BoundedWindow.TIMESTAMP_MIN_VALUE;
   }
 
   @Override

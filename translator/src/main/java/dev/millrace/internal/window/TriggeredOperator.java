@@ -33,7 +33,7 @@ public final class TriggeredOperator extends Head {
       triggering.processBatch();
       if (singleton) {
         // Each upstream pane must have fired before the next arrives, or they count as two values.
-        triggering.timers().fireByClock();
+        triggering.timers().fireByClock(() -> true);
       }
     }
     List<BoundedWindow> windows = triggering.openWindows(entry);
