@@ -7,6 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.apache.avro.Conversions;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
 import org.apache.avro.generic.GenericContainer;
@@ -114,6 +115,8 @@ public class AvroSerializer<T> implements Serializer<T> {
     if (schema != null) {
       GenericData model = new GenericData();
       AvroUtils.addLogicalTypeConversions(model);
+      model.addLogicalTypeConversion(new Conversions.DecimalConversion());
+      model.addLogicalTypeConversion(new Conversions.UUIDConversion());
       return new Format<>(kind, header(schema), new GenericDatumWriter<>(schema, model));
     }
     @SuppressWarnings("unchecked")

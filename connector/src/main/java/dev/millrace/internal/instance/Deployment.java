@@ -144,7 +144,10 @@ public final class Deployment implements AutoCloseable {
 
   /** A failure that no restart would mend. */
   public Optional<RuntimeException> failure() {
-    return host.failure().<RuntimeException>map(failure -> failure).or(follower::failure);
+    return host.failure()
+        .<RuntimeException>map(failure -> failure)
+        .or(follower::failure)
+        .or(offsets::failure);
   }
 
   /** Stops its own threads, which is safe while a stream thread still runs. */

@@ -3,6 +3,7 @@ package dev.millrace.internal.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.MillraceOptions;
+import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.io.TopicBindings;
 import dev.millrace.internal.io.TopicRead;
 import dev.millrace.internal.io.TopicWrite;
@@ -27,7 +28,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.runners.AppliedPTransform;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -139,8 +139,8 @@ public final class KafkaBindings implements TopicBindings {
   /** The topics that a pattern may match: not Kafka's own, and not the application's. */
   private static Collection<String> userTopics(ClientSettings settings, MillraceOptions options) {
     String prefix = options.getApplicationId() + "-";
-    try (Admin admin = Admin.create(settings.admin())) {
-      return Answers.await(admin.listTopics().names(), "list the topics").stream()
+    try (Cluster cluster = new Cluster(settings.admin())) {
+      return Cluster.await(cluster.admin().listTopics().names()).stream()
           .filter(topic -> !(topic.startsWith(prefix) && isInternal(topic)))
           .toList();
     }

@@ -1,10 +1,9 @@
 package dev.millrace.internal.kafka;
 
+import dev.millrace.internal.cluster.Cluster;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.time.Duration;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -12,12 +11,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterResult;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.Node;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -36,30 +34,30 @@ record Listener(String id, String brokers) {
     Map<String, Object> config = new HashMap<>(settings);
     config.put("bootstrap.servers", servers);
     String where = "Kafka at " + servers + " (from " + source + ")";
-    Admin admin = connect(config, where);
-    try {
-      DescribeClusterResult cluster = admin.describeCluster();
-      String id = Answers.await(cluster.clusterId(), "reach " + where);
-      Collection<Node> nodes = Answers.await(cluster.nodes(), "reach " + where);
+    try (Cluster cluster = connect(config, where)) {
+      DescribeClusterResult about = cluster.admin().describeCluster();
       return new Listener(
-          id,
-          nodes.stream()
-              .map(n -> Utils.formatAddress(n.host(), n.port()))
+          Cluster.await(about.clusterId()),
+          Cluster.await(about.nodes()).stream()
+              .map(node -> Utils.formatAddress(node.host(), node.port()))
               .collect(Collectors.joining(",")));
-    } catch (IllegalStateException e) {
-      String remedy =
-          e.getCause() instanceof AuthenticationException
-              ? ". Check the credentials and the sasl.* and ssl.* settings."
-              : " Check the address, that a broker runs there, and security.protocol.";
-      throw new IllegalStateException(e.getMessage() + remedy, e.getCause());
-    } finally {
-      admin.close(Duration.ZERO);
+    } catch (TimeoutException e) {
+      throw new IllegalStateException(
+          ("Millrace could not reach %s: no answer in %d s. Check the address, that a broker runs"
+                  + " there, and security.protocol.")
+              .formatted(where, Cluster.PATIENCE.toSeconds()),
+          e);
+    } catch (AuthenticationException e) {
+      throw new IllegalStateException(
+          "Millrace could not log in to %s: %s. Check the credentials and the sasl.* and ssl.* settings."
+              .formatted(where, e.getMessage()),
+          e);
     }
   }
 
-  private static Admin connect(Map<String, Object> config, String where) {
+  private static Cluster connect(Map<String, Object> config, String where) {
     try {
-      return Admin.create(config);
+      return new Cluster(config);
     } catch (KafkaException e) {
       Throwable root = e;
       while (root.getCause() != null) {

@@ -1,26 +1,21 @@
 package dev.millrace.internal.kafka;
 
+import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.io.InputOffsets;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
 import org.joda.time.Instant;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,7 +33,7 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
   private static final int UNASKED_POLLS_BEFORE_FORGETTING = 120;
 
   private final ReadRanges ranges;
-  private final Admin admin;
+  private final Cluster cluster;
   private final Map<String, String> topicIds = new HashMap<>();
   private final Map<TopicPartition, Watched> watched = new ConcurrentHashMap<>();
   private final Thread poller = new Thread(this::run, "millrace-end-offsets");
@@ -50,17 +45,17 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
     int unaskedPolls;
   }
 
-  private PolledOffsets(ReadRanges ranges, Admin admin) {
+  private PolledOffsets(ReadRanges ranges, Cluster cluster) {
     this.ranges = ranges;
-    this.admin = admin;
+    this.cluster = cluster;
     ranges
         .reads()
         .values()
         .forEach(topics -> topics.forEach((t, range) -> topicIds.put(t, range.topicId())));
   }
 
-  static PolledOffsets start(ReadRanges ranges, Admin admin) {
-    PolledOffsets offsets = new PolledOffsets(ranges, admin);
+  static PolledOffsets start(ReadRanges ranges, Cluster cluster) {
+    PolledOffsets offsets = new PolledOffsets(ranges, cluster);
     offsets.poller.setDaemon(true);
     offsets.poller.start();
     return offsets;
@@ -94,6 +89,11 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
     return entry.end;
   }
 
+  /** Set once an input topic has been made again. A stream thread may be too stuck to notice. */
+  public Optional<RuntimeException> failure() {
+    return Optional.ofNullable(failure);
+  }
+
   private void run() {
     boolean failing = false;
     for (long poll = 0; ; poll++) {
@@ -104,9 +104,9 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
         }
         pollEnds();
         failing = false;
-      } catch (InterruptedException e) {
+      } catch (InterruptedException | InterruptException e) {
         return;
-      } catch (ExecutionException | TimeoutException | KafkaException e) {
+      } catch (KafkaException e) {
         if (!failing) {
           LOG.warn("The end of an input is not known, so its watermark may wait: {}", e.toString());
         }
@@ -115,18 +115,16 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
     }
   }
 
-  private void checkTopicIds() throws InterruptedException, ExecutionException, TimeoutException {
-    Set<String> topics =
-        watched.keySet().stream().map(TopicPartition::topic).collect(Collectors.toSet());
-    for (TopicDescription topic : await(admin.describeTopics(topics).allTopicNames()).values()) {
+  private void checkTopicIds() {
+    for (TopicDescription topic : cluster.describe(topicIds.keySet()).values()) {
       String id = topic.topicId().toString();
-      if (!id.equals(topicIds.getOrDefault(topic.name(), id))) {
+      if (!id.equals(topicIds.get(topic.name()))) {
         failure = RangeResolver.remade(topic.name(), id);
       }
     }
   }
 
-  private void pollEnds() throws InterruptedException, ExecutionException, TimeoutException {
+  private void pollEnds() {
     for (Watched entry : watched.values()) {
       entry.unaskedPolls = entry.asked ? 0 : entry.unaskedPolls + 1;
       entry.asked = false;
@@ -138,9 +136,11 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
     }
     Instant checkedAt = Instant.now();
     ListOffsetsResult ends =
-        admin.listOffsets(
-            entries.keySet().stream().collect(Collectors.toMap(p -> p, p -> OffsetSpec.latest())),
-            new ListOffsetsOptions().timeoutMs(Answers.PATIENCE_SECONDS * 1000));
+        cluster
+            .admin()
+            .listOffsets(
+                entries.keySet().stream()
+                    .collect(Collectors.toMap(p -> p, p -> OffsetSpec.latest())));
     // One partition without a leader must not keep back the answers for the others.
     List<KafkaFuture<?>> stored = new ArrayList<>();
     entries.forEach(
@@ -148,17 +148,12 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
             stored.add(
                 ends.partitionResult(partition)
                     .thenApply(info -> entry.end = new End(info.offset(), checkedAt))));
-    await(KafkaFuture.allOf(stored.toArray(KafkaFuture<?>[]::new)));
-  }
-
-  private static <T> T await(Future<T> answer)
-      throws InterruptedException, ExecutionException, TimeoutException {
-    return answer.get(Answers.PATIENCE_SECONDS, TimeUnit.SECONDS);
+    Cluster.await(KafkaFuture.allOf(stored.toArray(KafkaFuture<?>[]::new)));
   }
 
   @Override
   public void close() {
     poller.interrupt();
-    admin.close(Duration.ZERO);
+    cluster.close();
   }
 }

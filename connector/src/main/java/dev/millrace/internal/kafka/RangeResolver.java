@@ -3,6 +3,7 @@ package dev.millrace.internal.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.MillraceOptions;
+import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.kafka.ReadRanges.TopicRange;
 import dev.millrace.internal.kafka.records.NativeRead;
@@ -16,16 +17,16 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsResult;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.joda.time.Duration;
 import org.joda.time.Instant;
 import org.slf4j.Logger;
@@ -36,13 +37,13 @@ final class RangeResolver {
   private static final Logger LOG = LoggerFactory.getLogger(RangeResolver.class);
   private static final String BY_DURATION = "by_duration:";
 
-  private final Admin admin;
+  private final Cluster cluster;
   private final NativeRead read;
   private final MillraceOptions options;
   private final String name;
 
-  RangeResolver(Admin admin, NativeRead read, MillraceOptions options) {
-    this.admin = admin;
+  RangeResolver(Cluster cluster, NativeRead read, MillraceOptions options) {
+    this.cluster = cluster;
     this.read = read;
     this.options = options;
     this.name = read.step().name();
@@ -67,6 +68,7 @@ final class RangeResolver {
         if (!Objects.requireNonNullElse(options.getAcceptTopicIds(), List.of()).contains(id)) {
           throw remade(topic, id);
         }
+        rewind(partitions);
         ranges.put(topic, new TopicRange(id, List.of(), stops(partitions)));
       } else if (old.stops().isEmpty()) {
         ranges.put(
@@ -81,6 +83,22 @@ final class RangeResolver {
     return ranges;
   }
 
+  /** The old topic's commits can outlive it, and would skip the first records of the new one. */
+  private void rewind(List<TopicPartition> partitions) {
+    String group = requireNonNull(options.getApplicationId());
+    Map<TopicPartition, OffsetAndMetadata> first = new HashMap<>();
+    offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED)
+        .forEach((partition, offset) -> first.put(partition, new OffsetAndMetadata(offset)));
+    try {
+      Cluster.await(cluster.admin().alterConsumerGroupOffsets(group, first).all());
+    } catch (UnknownMemberIdException e) {
+      throw new IllegalStateException(
+          "--acceptTopicIds needs every instance of '%s' stopped. Stop them, and start again."
+              .formatted(group),
+          e);
+    }
+  }
+
   static IllegalStateException remade(String topic, String newId) {
     return new IllegalStateException(
         ("Input topic %s was deleted and made again, so whatever was unread in it is gone. To read"
@@ -89,18 +107,13 @@ final class RangeResolver {
   }
 
   private TopicDescription describe(String topic) {
-    try {
-      return Answers.await(
-          requireNonNull(admin.describeTopics(List.of(topic)).topicNameValues().get(topic)),
-          "describe topic " + topic + " for '" + name + "'");
-    } catch (IllegalStateException e) {
-      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
-        throw new IllegalStateException(
-            "'%s' reads topic %s, which does not exist. Create it, or correct the name."
-                .formatted(name, topic));
-      }
-      throw e;
+    TopicDescription description = cluster.describe(List.of(topic)).get(topic);
+    if (description == null) {
+      throw new IllegalStateException(
+          "'%s' reads topic '%s', which does not exist at %s. Create it, or correct the name."
+              .formatted(name, topic, cluster.address()));
     }
+    return description;
   }
 
   /** In KafkaIO's order: the start time, the offsets of the read's group, auto.offset.reset. */
@@ -231,20 +244,20 @@ final class RangeResolver {
     Map<TopicPartition, OffsetSpec> request =
         partitions.stream().collect(Collectors.toMap(p -> p, p -> spec));
     Map<TopicPartition, Long> offsets = new HashMap<>();
-    Answers.await(
-            admin.listOffsets(request, new ListOffsetsOptions(level)).all(),
-            "look up offsets for '" + name + "'")
+    Cluster.await(cluster.admin().listOffsets(request, new ListOffsetsOptions(level)).all())
         .forEach((partition, info) -> offsets.put(partition, info.offset()));
     return offsets;
   }
 
   private Map<TopicPartition, Long> committed(String group, List<TopicPartition> partitions) {
     ListConsumerGroupOffsetsResult result =
-        admin.listConsumerGroupOffsets(
-            Map.of(group, new ListConsumerGroupOffsetsSpec().topicPartitions(partitions)),
-            new ListConsumerGroupOffsetsOptions().requireStable(true));
+        cluster
+            .admin()
+            .listConsumerGroupOffsets(
+                Map.of(group, new ListConsumerGroupOffsetsSpec().topicPartitions(partitions)),
+                new ListConsumerGroupOffsetsOptions().requireStable(true));
     Map<TopicPartition, Long> offsets = new HashMap<>();
-    Answers.await(result.partitionsToOffsetAndMetadata(), "read the offsets of group " + group)
+    Cluster.await(result.partitionsToOffsetAndMetadata())
         .forEach(
             (partition, committed) -> {
               if (committed != null) {

@@ -3,13 +3,12 @@ package dev.millrace.internal.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.MillraceOptions;
+import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.kafka.records.NativeRead;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.apache.kafka.clients.admin.Admin;
 
 /**
  * Where each native read starts and stops. It is fixed when a read first meets a topic, and kept in
@@ -51,21 +50,18 @@ public record ReadRanges(Map<String, Map<String, TopicRange>> reads) {
   public ReadRanges resolve(
       KafkaBindings bindings, ClientSettings settings, MillraceOptions options) {
     Map<String, Map<String, TopicRange>> resolved = new TreeMap<>();
-    Admin admin = Admin.create(settings.admin());
-    try {
+    try (Cluster cluster = new Cluster(settings.admin())) {
       for (NativeRead read : bindings.reads()) {
         Map<String, TopicRange> before = reads.getOrDefault(read.name(), Map.of());
-        resolved.put(read.name(), new RangeResolver(admin, read, options).resolve(before));
+        resolved.put(read.name(), new RangeResolver(cluster, read, options).resolve(before));
       }
-    } finally {
-      admin.close(Duration.ZERO);
     }
     return new ReadRanges(resolved);
   }
 
   /** Starts to answer the runtime's questions. Close the result when the instance stops. */
   public PolledOffsets open(ClientSettings settings) {
-    return PolledOffsets.start(this, Admin.create(settings.admin()));
+    return PolledOffsets.start(this, new Cluster(settings.admin()));
   }
 
   TopicRange of(String read, String topic) {

@@ -77,7 +77,10 @@ class ClientSettingsTest {
             "enable.auto.commit",
             true),
         Map.of("linger.ms", 3));
-    options.setKafkaSettings(Map.of("batch.size", "9"));
+    options.setKafkaSettings(
+        PipelineOptionsFactory.fromArgs("--kafkaSettings={\"batch.size\":\"9\"}")
+            .as(MillraceOptions.class)
+            .getKafkaSettings());
 
     Map<String, Object> defaults =
         Map.of("max.poll.records", 1, "producer.linger.ms", 1, "producer.batch.size", 1);

@@ -1,11 +1,19 @@
 package dev.millrace.internal.task;
 
+import dev.millrace.internal.avro.AllowList;
 import org.apache.beam.sdk.util.UserCodeException;
 
 /** A step has failed, and would again on a retry. The cause is the user's own exception. */
 public final class StepFailure extends RuntimeException {
   public StepFailure(String step, Throwable cause) {
-    super("Step '" + step + "' failed: " + unwrap(cause), unwrap(cause));
+    super("Step '" + step + "' failed: " + unwrap(cause) + advice(cause), unwrap(cause));
+  }
+
+  private static String advice(Throwable cause) {
+    return AllowList.advice(cause)
+        .filter(advice -> !String.valueOf(unwrap(cause).getMessage()).contains(advice))
+        .map(advice -> " " + advice)
+        .orElse("");
   }
 
   private static Throwable unwrap(Throwable thrown) {
