@@ -5,14 +5,20 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.internal.instance.Supervisor;
 import dev.millrace.internal.task.StepException;
 import dev.millrace.internal.task.StepFailure;
+import dev.millrace.internal.view.ViewQueries;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.apache.beam.sdk.Pipeline.PipelineExecutionException;
 import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.metrics.MetricResults;
 import org.apache.beam.sdk.state.State;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
+import org.apache.beam.sdk.values.PCollectionView;
 import org.joda.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -93,5 +99,47 @@ public final class MillraceResult implements PipelineResult {
   @Override
   public MetricResults metrics() {
     return instance.metrics();
+  }
+
+  /**
+   * Whether a side input can be read for one of its windows: that has a pane or is known to be
+   * empty, and has not been deleted. False once this instance has ended.
+   */
+  public boolean isReady(PCollectionView<?> view, BoundedWindow window) {
+    return views().map(views -> views.isReady(view, window)).orElse(false);
+  }
+
+  /**
+   * Reads a side input's current value from this instance's copy, as in {@code query(prices,
+   * window, map -> map.get("tea"))}. Any thread may call it.
+   *
+   * @param window one of the view's own windows
+   * @param reader sees one whole pane, and must not keep or change the map, list or iterable
+   * @return what the reader returns
+   * @throws IllegalStateException if the window is not {@linkplain #isReady ready}, or the instance
+   *     is restarting or has ended
+   * @throws IllegalArgumentException if the pipeline has no such view, or the view no such window
+   */
+  public <T, R extends @Nullable Object> R query(
+      PCollectionView<T> view, BoundedWindow window, Function<? super T, R> reader) {
+    return views()
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    "This instance has ended, and its side inputs are closed."))
+        .query(view, window, reader);
+  }
+
+  /** As {@link #query(PCollectionView, BoundedWindow, Function)}, for the global window. */
+  public <T, R extends @Nullable Object> R query(
+      PCollectionView<T> view, Function<? super T, R> reader) {
+    return query(view, GlobalWindow.INSTANCE, reader);
+  }
+
+  private Optional<ViewQueries> views() {
+    return instance
+        .deployment()
+        .filter(running -> !instance.end().isDone())
+        .map(running -> new ViewQueries(running.host().application()));
   }
 }

@@ -3,18 +3,23 @@ package dev.millrace.testing;
 import dev.millrace.MillraceOptions;
 import dev.millrace.internal.kafka.KafkaBindings;
 import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.view.ViewQueries;
 import dev.millrace.testing.internal.driver.DriverRun;
 import dev.millrace.testing.internal.driver.ManualClock;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.metrics.MetricResults;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
+import org.apache.beam.sdk.values.PCollectionView;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.streams.TestInputTopic;
 import org.apache.kafka.streams.TestOutputTopic;
 import org.joda.time.Duration;
 import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a production pipeline, with its KafkaIO steps unchanged, on a TopologyTestDriver. Each call,
@@ -94,6 +99,23 @@ public final class MillraceTestDriver implements AutoCloseable {
   /** Returns the pipeline's metrics so far. */
   public MetricResults metrics() {
     return run.host().metrics();
+  }
+
+  /** As {@link dev.millrace.MillraceResult#isReady}. */
+  public boolean isReady(PCollectionView<?> view, BoundedWindow window) {
+    return new ViewQueries(run.host().application()).isReady(view, window);
+  }
+
+  /** As {@link dev.millrace.MillraceResult#query(PCollectionView, BoundedWindow, Function)}. */
+  public <T, R extends @Nullable Object> R query(
+      PCollectionView<T> view, BoundedWindow window, Function<? super T, R> reader) {
+    return new ViewQueries(run.host().application()).query(view, window, reader);
+  }
+
+  /** As {@link #query(PCollectionView, BoundedWindow, Function)}, for the global window. */
+  public <T, R extends @Nullable Object> R query(
+      PCollectionView<T> view, Function<? super T, R> reader) {
+    return query(view, GlobalWindow.INSTANCE, reader);
   }
 
   /** Says, for people, where each watermark is and what keeps it there. */

@@ -49,14 +49,14 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.joda.time.Instant;
 
 /** An application under test: its id, its topics, and the pipelines that the tests run on them. */
-record App(String servers, String id, String input, String output) {
-  static final Duration PATIENCE = Duration.ofMinutes(2);
+public record App(String servers, String id, String input, String output) {
+  public static final Duration PATIENCE = Duration.ofMinutes(2);
 
-  static App create(int inputPartitions) {
+  public static App create(int inputPartitions) {
     return create(Topics.shared(), inputPartitions);
   }
 
-  static App create(Topics topics, int inputPartitions) {
+  public static App create(Topics topics, int inputPartitions) {
     return new App(
         topics.bootstrapServers(),
         Topics.uniqueName("app"),
@@ -64,11 +64,11 @@ record App(String servers, String id, String input, String output) {
         topics.create("out", 2));
   }
 
-  Topics topics() {
+  public Topics topics() {
     return new Topics(servers);
   }
 
-  MillraceOptions options(Path stateDir, String... more) {
+  public MillraceOptions options(Path stateDir, String... more) {
     List<String> args = new ArrayList<>(List.of(more));
     args.add("--runner=MillraceRunner");
     args.add("--bootstrapServers=" + servers);
@@ -81,7 +81,7 @@ record App(String servers, String id, String input, String output) {
   }
 
   /** Reads the input, with the records' own timestamps. */
-  PCollection<KV<String, String>> read(Pipeline pipeline) {
+  public PCollection<KV<String, String>> read(Pipeline pipeline) {
     return pipeline.apply(
         "Read",
         KafkaIO.<String, String>read()
@@ -94,7 +94,7 @@ record App(String servers, String id, String input, String output) {
             .withoutMetadata());
   }
 
-  void write(PCollection<KV<String, String>> results) {
+  public void write(PCollection<KV<String, String>> results) {
     results.apply(
         "Write",
         KafkaIO.<String, String>write()
@@ -124,11 +124,11 @@ record App(String servers, String id, String input, String output) {
     return pipeline;
   }
 
-  static MillraceResult run(Pipeline pipeline) {
+  public static MillraceResult run(Pipeline pipeline) {
     return (MillraceResult) pipeline.run();
   }
 
-  static PipelineResult.State finish(PipelineResult result) {
+  public static PipelineResult.State finish(PipelineResult result) {
     try {
       return result.waitUntilFinish(org.joda.time.Duration.millis(PATIENCE.toMillis()));
     } finally {
@@ -146,11 +146,11 @@ record App(String servers, String id, String input, String output) {
   }
 
   /** Waits for this many records of output, and returns all that came as {@code KEY=VALUE}. */
-  List<String> awaitOutput(int count) {
+  public List<String> awaitOutput(int count) {
     return text(topics().consume(output, count));
   }
 
-  List<String> allOutput() {
+  public List<String> allOutput() {
     return text(topics().readAll(output));
   }
 
@@ -175,7 +175,7 @@ record App(String servers, String id, String input, String output) {
   }
 
   /** How many members of the group have partitions. */
-  long busyMembers() {
+  public long busyMembers() {
     try (Cluster cluster = new Cluster(Map.of("bootstrap.servers", servers))) {
       return cluster.members(id).stream()
           .filter(member -> !member.assignment().topicPartitions().isEmpty())
@@ -184,7 +184,7 @@ record App(String servers, String id, String input, String output) {
   }
 
   /** The sum of the offsets that the application has committed in its input. */
-  long committedInput() {
+  public long committedInput() {
     try (Admin admin = topics().admin()) {
       return Cluster.await(admin.listConsumerGroupOffsets(id).partitionsToOffsetAndMetadata())
           .entrySet()
@@ -201,7 +201,7 @@ record App(String servers, String id, String input, String output) {
     }
   }
 
-  static void await(String what, BooleanSupplier condition) {
+  public static void await(String what, BooleanSupplier condition) {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (!condition.getAsBoolean()) {
       if (System.nanoTime() - deadline > 0) {

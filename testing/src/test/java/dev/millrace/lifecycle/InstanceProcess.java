@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** An instance in a JVM of its own, which ends with the test's JVM at the latest. */
-final class InstanceProcess implements AutoCloseable {
+public final class InstanceProcess implements AutoCloseable {
   private final Process process;
   private final Path log;
 
@@ -24,9 +24,17 @@ final class InstanceProcess implements AutoCloseable {
   }
 
   InstanceProcess(App app, Job job, Path stateDir, String... options) throws IOException {
+    this(InstanceProcess.class, List.of(), app, job, stateDir, options);
+  }
+
+  /** Runs another main class that takes the same arguments, with more options for its JVM. */
+  public InstanceProcess(
+      Class<?> main, List<String> jvm, App app, Enum<?> job, Path stateDir, String... options)
+      throws IOException {
     Files.createDirectories(stateDir);
     log = Files.createTempFile(stateDir, "instance", ".log");
-    List<String> command = java(InstanceProcess.class);
+    List<String> command = java(main);
+    command.addAll(command.indexOf("-cp"), jvm);
     command.addAll(List.of(app.servers(), app.id(), app.input(), app.output()));
     command.addAll(List.of(job.name(), stateDir.toString()));
     command.addAll(List.of(options));
@@ -49,18 +57,18 @@ final class InstanceProcess implements AutoCloseable {
   }
 
   /** Sends SIGTERM, and waits for the exit. */
-  void terminate() {
+  public void terminate() {
     // Process.destroy would also close the pipe to its standard input.
     process.toHandle().destroy();
     process.onExit().orTimeout(1, TimeUnit.MINUTES).join();
   }
 
   /** Ends it as {@code kill -9} does. */
-  void kill() {
+  public void kill() {
     process.destroyForcibly().onExit().join();
   }
 
-  String log() {
+  public String log() {
     try {
       return Files.readString(log);
     } catch (IOException e) {

@@ -7,6 +7,7 @@ import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.io.TopicBindings;
 import dev.millrace.internal.io.TopicRead;
 import dev.millrace.internal.io.TopicWrite;
+import dev.millrace.internal.kafka.records.CaughtUpTime;
 import dev.millrace.internal.kafka.records.NativeRead;
 import dev.millrace.internal.kafka.records.NativeWrite;
 import dev.millrace.internal.kafka.steps.Fate;
@@ -101,7 +102,12 @@ public final class KafkaBindings implements TopicBindings {
 
   private static void fallBack(
       Pipeline pipeline, KafkaStep step, String reasons, @Nullable ClientSettings settings) {
-    if (step.isRead()) {
+    if (step.isRead() && CaughtUpTime.isOf(step.read())) {
+      throw step.refusal(
+          "a LiveTable must be read natively, which is ruled out by "
+              + reasons
+              + ". Leave that out");
+    } else if (step.isRead()) {
       SplittableFallback.swapIn(
           pipeline, step, settings == null ? Map.of() : settings.securityFor(step));
       LOG.warn(

@@ -37,6 +37,7 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
   private final Map<String, String> topicIds = new HashMap<>();
   private final Map<TopicPartition, Watched> watched = new ConcurrentHashMap<>();
   private final Thread poller = new Thread(this::run, "millrace-end-offsets");
+  private final long startedAt = System.currentTimeMillis();
   private volatile @Nullable IllegalStateException failure;
 
   private static final class Watched {
@@ -92,6 +93,11 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
   /** Set once an input topic has been made again. A stream thread may be too stuck to notice. */
   public Optional<RuntimeException> failure() {
     return Optional.ofNullable(failure);
+  }
+
+  @Override
+  public long startedAt() {
+    return startedAt;
   }
 
   private void run() {

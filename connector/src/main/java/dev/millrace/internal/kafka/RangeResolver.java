@@ -6,6 +6,7 @@ import dev.millrace.MillraceOptions;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.kafka.ReadRanges.TopicRange;
+import dev.millrace.internal.kafka.records.CaughtUpTime;
 import dev.millrace.internal.kafka.records.NativeRead;
 import dev.millrace.internal.kafka.records.TimeRange;
 import java.time.format.DateTimeParseException;
@@ -17,6 +18,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsResult;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
@@ -26,6 +28,9 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.joda.time.Duration;
 import org.joda.time.Instant;
@@ -61,6 +66,9 @@ final class RangeResolver {
               .mapToObj(p -> new TopicPartition(topic, p))
               .toList();
       TopicRange old = before.get(topic);
+      if (CaughtUpTime.isOf(read.spec())) {
+        checkTable(topic, old == null ? partitions : List.of());
+      }
       if (old == null) {
         ranges.put(
             topic, new TopicRange(id, grown ? List.of() : starts(partitions), stops(partitions)));
@@ -97,6 +105,32 @@ final class RangeResolver {
               .formatted(group),
           e);
     }
+  }
+
+  /** Takes the partitions that the live table has yet to start on. */
+  private void checkTable(String topic, List<TopicPartition> unread) {
+    if (!unread.isEmpty()
+        && !committed(requireNonNull(options.getApplicationId()), unread).isEmpty()) {
+      throw new IllegalStateException(
+          ("The LiveTable '%s' is new, but the application has already read topic %s and cannot go"
+                  + " back to its start. Use a copy of the topic, or another --applicationId.")
+              .formatted(name, topic));
+    }
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    Cluster.awaitUnless(
+            ApiException.class, cluster.admin().describeConfigs(List.of(resource)).all())
+        .map(configs -> configs.get(resource))
+        .map(config -> config.get(TopicConfig.CLEANUP_POLICY_CONFIG))
+        .map(ConfigEntry::value)
+        .filter(policy -> policy.contains(TopicConfig.CLEANUP_POLICY_DELETE))
+        .ifPresent(
+            policy ->
+                LOG.warn(
+                    "Topic {} has cleanup.policy={}, so the LiveTable '{}' lacks any key that"
+                        + " retention deleted before it was read. Set cleanup.policy=compact.",
+                    topic,
+                    policy,
+                    name));
   }
 
   static IllegalStateException remade(String topic, String newId) {

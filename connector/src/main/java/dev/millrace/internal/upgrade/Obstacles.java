@@ -1,5 +1,7 @@
 package dev.millrace.internal.upgrade;
 
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shape.Outline;
 import dev.millrace.internal.shape.Parts;
 import dev.millrace.internal.shape.StepShape;
@@ -66,6 +68,13 @@ final class Obstacles {
   }
 
   private void changed(StepShape old, StepShape step, String how) {
+    if (takeover.plan().steps(Step.Publish.class).stream()
+        .anyMatch(view -> isLiveTable(view) && view.name().equals(step.name()))) {
+      found.add(
+          "The LiveTable '%s' has changed: %s. Change it back, or give it a new name and a copy of the topic."
+              .formatted(step.name(), how));
+      return;
+    }
     found.add(
         "'%s' has changed: %s. Change it back, or let it start empty with %s."
             .formatted(
@@ -115,6 +124,12 @@ final class Obstacles {
           .filter(old -> old.kind() == Kind.IMPULSE)
           .findFirst()
           .ifPresent(old -> renamedOrReplaced("source", old.source(), step.place().source()));
+    } else if (isLiveTable(step.step())
+        && !Collections.disjoint(takeover.origins(step), storedNames())) {
+      found.add(
+          ("The LiveTable '%s' would start empty, as its topic is not read again. If it was renamed,"
+                  + " say so with %s. If not, fill it from a copy of the topic.")
+              .formatted(step.name(), mapping("OLD NAME", "NEW NAME")));
     } else if (step.kind() == Kind.VIEW) {
       List<String> origins = takeover.origins(step);
       Optional<StepShape> twin =
@@ -138,6 +153,10 @@ final class Obstacles {
                       ("The new view '%s' would miss all of '%s', which has finished and is not run again. Name the view in --rebuildViews, or give it a source of its own.")
                           .formatted(step.name(), old.source())));
     }
+  }
+
+  private static boolean isLiveTable(Step step) {
+    return step instanceof Step.Publish publish && publish.view().access() == ViewSpec.Access.LIVE;
   }
 
   private List<String> storedNames() {

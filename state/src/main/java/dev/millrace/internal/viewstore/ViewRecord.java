@@ -5,6 +5,7 @@ import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.bytes.Formats;
 import dev.millrace.internal.store.LargeRows;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  *       window, as a key part. Its value is a generation, and how many of its entries count.
  *   <li>The <b>progress</b> of a view holds its watermark, and the time before which all windows
  *       that ended have been deleted.
+ *   <li>A <b>row</b> is one entry of a live table. Its key adds the entry's, as a key part. Its
+ *       value is a count of pieces, then the entry's key if that was hashed, and the entry's value.
+ *   <li>The <b>pieces</b> of a row past the record size come just before it, and hold all but its
+ *       end. Their keys add an index to the row's.
  * </ul>
  */
 public record ViewRecord(byte[] key, byte @Nullable [] value) {
@@ -28,6 +33,8 @@ public record ViewRecord(byte[] key, byte @Nullable [] value) {
   static final int CHUNK = 1;
   static final int MARKER = 2;
   static final int PROGRESS = 3;
+  static final int ROW = 4;
+  static final int ROW_PIECE = 5;
 
   static final int BY_POSITION = 0;
   static final int BY_KEY = 1;
@@ -68,6 +75,39 @@ public record ViewRecord(byte[] key, byte @Nullable [] value) {
   public static ViewRecord progress(long view, long watermark, long deletedBefore) {
     byte[] value = new ByteWriter().sortable(watermark).sortable(deletedBefore).toArray();
     return new ViewRecord(key(PROGRESS, view).toArray(), value);
+  }
+
+  /** The records that set a live table's key, or delete it. Usually there is one. */
+  public static List<ViewRecord> row(long view, byte[] key, byte @Nullable [] value) {
+    byte[] row = rowKey(view, key);
+    if (value == null) {
+      return List.of(new ViewRecord(row, null));
+    }
+    byte[] whole = new ByteWriter(value.length).keyPartIfHashed(key).raw(value).toArray();
+    List<ViewRecord> records = new ArrayList<>(1);
+    int start = 0;
+    for (; whole.length - start > LargeRows.PART_BYTES; start += LargeRows.PART_BYTES) {
+      byte[] piece = Arrays.copyOfRange(whole, start, start + LargeRows.PART_BYTES);
+      records.add(new ViewRecord(rowPieceKey(row, records.size()), piece));
+    }
+    ByteWriter last = new ByteWriter(whole.length - start + 10).varint(records.size());
+    last.write(whole, start, whole.length - start);
+    records.add(new ViewRecord(row, last.toArray()));
+    return records;
+  }
+
+  public static ViewRecord rowPieceTombstone(long view, byte[] key, int index) {
+    return new ViewRecord(rowPieceKey(rowKey(view, key), index), null);
+  }
+
+  static byte[] rowKey(long view, byte[] key) {
+    return key(ROW, view).keyPart(key).toArray();
+  }
+
+  static byte[] rowPieceKey(byte[] row, int index) {
+    byte[] key = new ByteWriter().raw(row).varint(index).toArray();
+    key[1] = ROW_PIECE;
+    return key;
   }
 
   /** The number of the view that a record's key belongs to. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteReader;
-import dev.millrace.internal.bytes.Formats;
 import dev.millrace.internal.store.Disk;
 import dev.millrace.internal.store.Page;
 import dev.millrace.internal.store.StoreMemory;
@@ -51,9 +50,11 @@ public final class ViewStore implements AutoCloseable {
   private final Map<ByteKey, Pane> panes = new HashMap<>();
   private final Map<Generation, Use> uses = new HashMap<>();
   private final Map<Long, Progress> progress = new ConcurrentHashMap<>();
+  private final Map<Long, LiveRows> tables = new ConcurrentHashMap<>();
   private @Nullable Generation lastDoomed;
   private volatile long position;
   private volatile long version;
+  private volatile long rowVersion;
 
   public ViewStore(Path directory, StoreMemory memory, UUID incarnation) {
     disk = new Disk(directory, memory, incarnation);
@@ -77,45 +78,66 @@ public final class ViewStore implements AutoCloseable {
   }
 
   /**
-   * The position after the last marker or progress. It is raised along with the change, under the
-   * same lock, so a reader that asks afterwards gets a version that covers what it has seen.
+   * The position after the last marker, progress or row. It is raised no later than the change, so
+   * a reader that asks afterwards gets a version that covers what it has seen.
    */
   public synchronized long version() {
-    return version;
+    return Math.max(version, rowVersion);
   }
 
-  /** As {@link #version}, but with no lock: it may lag for a moment. */
+  /** Changes soon after a window may have become ready. Takes no lock. */
   public long versionHint() {
     return version;
   }
 
   public void apply(ViewRecord record, long offset) {
-    ByteReader key = new ByteReader(record.key());
-    Formats.check("A record of the view topic", key.u8(), ViewRecord.VERSION);
-    int kind = key.u8();
-    byte[] value = record.value();
-    if (kind != ViewRecord.CHUNK) {
-      write(offset, batch -> batch.put(record.key(), value));
-      Pane replaced;
-      synchronized (this) {
-        replaced = show(record.key(), value);
-        version = offset + 1;
+    long view = ViewRecord.viewOf(record.key());
+    switch (record.key()[1]) {
+      case ViewRecord.CHUNK -> applyChunk(record, offset);
+      case ViewRecord.MARKER, ViewRecord.PROGRESS -> applyNews(record, offset);
+      case ViewRecord.ROW_PIECE -> write(offset, batch -> batch.put(record.key(), record.value()));
+      case ViewRecord.ROW -> {
+        LiveRows rows = liveRows(view);
+        rowVersion = offset + 1;
+        write(offset, batch -> rows.put(record.key(), record.value(), batch));
+        rows.changed(record.key());
       }
-      if (replaced != null) {
-        unpin(replaced);
-      }
-    } else {
-      Generation generation = generationOf(record.key());
-      long chunk = new ByteReader(record.key(), record.key().length - 8).sortable();
-      if (value != null) {
-        write(offset, batch -> generation.add(chunk, value, disk, batch));
-      } else if (!generation.equals(lastDoomed)) {
-        write(offset, batch -> batch.put(doomedKey(generation), new byte[0]));
-        doom(generation);
-      }
-      lastDoomed = value == null ? generation : null;
+      default ->
+          throw new IllegalStateException(
+              "The view topic has a record of the unknown kind %d at offset %d. Run the version of Millrace that wrote it."
+                  .formatted(record.key()[1], offset));
     }
     position = offset + 1;
+  }
+
+  private void applyNews(ViewRecord record, long offset) {
+    write(offset, batch -> batch.put(record.key(), record.value()));
+    Pane replaced;
+    synchronized (this) {
+      replaced = show(record.key(), record.value());
+      version = offset + 1;
+    }
+    if (replaced != null) {
+      unpin(replaced);
+    }
+  }
+
+  private void applyChunk(ViewRecord record, long offset) {
+    Generation generation = generationOf(record.key());
+    long chunk = new ByteReader(record.key(), record.key().length - 8).sortable();
+    byte[] value = record.value();
+    if (value != null) {
+      write(offset, batch -> generation.add(chunk, value, disk, batch));
+    } else if (!generation.equals(lastDoomed)) {
+      write(offset, batch -> batch.put(doomedKey(generation), new byte[0]));
+      doom(generation);
+    }
+    lastDoomed = value == null ? generation : null;
+  }
+
+  /** A live table, which is empty until its first row. Always the same object. */
+  public LiveRows liveRows(long view) {
+    return tables.computeIfAbsent(view, number -> new LiveRows(disk, number));
   }
 
   private void write(long offset, Consumer<Disk.Batch> changes) {
@@ -211,8 +233,10 @@ public final class ViewStore implements AutoCloseable {
   /** Counts the rows of entries and markers, by reading them all. */
   public long countRows() {
     long[] count = {0};
-    rows(ViewRecord.CHUNK).forEachRemaining(row -> count[0]++);
-    rows(ViewRecord.MARKER).forEachRemaining(row -> count[0]++);
+    for (int kind :
+        new int[] {ViewRecord.CHUNK, ViewRecord.MARKER, ViewRecord.ROW, ViewRecord.ROW_PIECE}) {
+      rows(kind).forEachRemaining(row -> count[0]++);
+    }
     return count[0];
   }
 

@@ -29,6 +29,11 @@ public interface InputOffsets {
     return null;
   }
 
+  /** The epoch millisecond as of which live tables must be complete before they are read here. */
+  default long startedAt() {
+    return Long.MIN_VALUE;
+  }
+
   /** A partition's end offset, and a time at or before the request for it. */
   record End(long offset, Instant checkedAt) {}
 }

@@ -192,7 +192,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
     }
     String id = names.id(found.name());
     Shuffle shuffle =
-        access == ViewSpec.Access.MAP
+        access == ViewSpec.Access.MAP || access == ViewSpec.Access.LIVE
             ? Shuffle.keyed(id, Routing.TO_ONE, input)
             : Shuffle.whole(id, Routing.TO_ONE, input);
     ViewSpec spec = new ViewSpec(found.name(), view, access, shuffle);

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * runners that cannot, and the view store does so anyway.
  */
 final class ViewFinder extends PipelineVisitor.Defaults {
-  record Found(String name, PCollection<?> input, boolean list) {}
+  record Found(String name, PCollection<?> input, boolean list, boolean live) {}
 
   private final Map<PCollectionView<?>, Found> found = new LinkedHashMap<>();
 
@@ -46,12 +46,13 @@ final class ViewFinder extends PipelineVisitor.Defaults {
       boolean list = maker.getTransform() instanceof View.AsList;
       PCollection<?> input =
           list ? maker.getInputs().values().iterator().next() : view.getPCollection();
-      found.put(view, new Found(maker.getFullName(), requireNonNull(input), list));
+      boolean live = maker.getTransform() instanceof AsLiveMap;
+      found.put(view, new Found(maker.getFullName(), requireNonNull(input), list, live));
     } else if (node.getTransform() instanceof ParDo.MultiOutput<?, ?> parDo) {
       for (PCollectionView<?> view : parDo.getSideInputs().values()) {
         PCollection<?> input = requireNonNull(view.getPCollection());
         String name = node.getFullName() + "/" + input.getName();
-        found.putIfAbsent(view, new Found(name, input, false));
+        found.putIfAbsent(view, new Found(name, input, false, false));
       }
     }
   }
@@ -69,11 +70,15 @@ final class ViewFinder extends PipelineVisitor.Defaults {
 
   private static boolean makesView(@Nullable PTransform<?, ?> transform) {
     return transform instanceof Combine.GloballyAsSingletonView
+        || transform instanceof AsLiveMap
         || (transform != null && View.class.equals(transform.getClass().getEnclosingClass()));
   }
 
   static ViewSpec.Access access(PCollectionView<?> view, Found found) {
     ViewFn<?, ?> fn = view.getViewFn();
+    if (found.live()) {
+      return ViewSpec.Access.LIVE;
+    }
     if (found.list()) {
       return fn instanceof PCollectionViews.InMemoryListViewFn
               || fn instanceof PCollectionViews.InMemoryListFromMultimapViewFn

@@ -17,10 +17,12 @@ public record ViewSpec(String name, PCollectionView<?> view, Access access, Shuf
     ITERABLE,
     LIST,
     LIST_IN_MEMORY,
-    /** By encoded key. The only kind that is stored by key; the others are stored by position. */
+    /** By encoded key. Panes of the other kinds are stored by position. */
     MAP,
     /** Keys have no deterministic encoding, so all entries are loaded. */
-    MAP_IN_MEMORY
+    MAP_IN_MEMORY,
+    /** A map with no panes, whose keys change one at a time: see {@link AsLiveMap}. */
+    LIVE
   }
 
   /** Stands for the view in rows and in the view topic. */

@@ -7,6 +7,7 @@ import dev.millrace.internal.pardo.TaggedOutputs;
 import dev.millrace.internal.plan.Flow;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.plan.Triggers;
+import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shuffle.Head;
 import dev.millrace.internal.shuffle.RelayOperator;
 import dev.millrace.internal.shuffle.SendOperator;
@@ -20,6 +21,7 @@ import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
 import dev.millrace.internal.view.PublishOperator;
+import dev.millrace.internal.view.UpsertOperator;
 import dev.millrace.internal.window.AssignOperator;
 import dev.millrace.internal.window.DirectOperator;
 import dev.millrace.internal.window.PreCombineOperator;
@@ -116,7 +118,10 @@ final class Operators {
     } else if (step instanceof Step.Relay relay) {
       return new RelayOperator(task, relay, outputs.get(0));
     }
-    return new PublishOperator(task, (Step.Publish) step);
+    Step.Publish publish = (Step.Publish) step;
+    return publish.view().access() == ViewSpec.Access.LIVE
+        ? new UpsertOperator(task, publish)
+        : new PublishOperator(task, publish);
   }
 
   private Operator grouping(Step.Receiving step, Reduction reduction, Edge output) {

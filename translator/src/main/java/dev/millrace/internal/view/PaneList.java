@@ -14,12 +14,13 @@ import java.util.Objects;
 import java.util.RandomAccess;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.beam.sdk.coders.Coder;
 
 /** A pane that is stored by position, as a list that reads one block at a time. Thread-safe. */
 final class PaneList extends AbstractList<Object> implements RandomAccess {
   /** Decoded objects take about this many times their encoded size. */
-  static final int INFLATION = 3;
+  private static final int INFLATION = 3;
 
   private static final int VALUE_OVERHEAD = 24;
 
@@ -35,15 +36,21 @@ final class PaneList extends AbstractList<Object> implements RandomAccess {
   private final Coder<Object> coder;
   private final Cache<Object, Application.Weighed> cache;
 
-  /** Where the blocks start that were read so far, and the index after each. */
+  /** Where the blocks start that may be in the cache, and the index after each. */
   private final ConcurrentNavigableMap<Long, Long> blocks = new ConcurrentSkipListMap<>();
 
+  private final AtomicLong loads = new AtomicLong();
   private volatile Decoded last = new Decoded(0, List.of());
 
   PaneList(Pane pane, Coder<Object> coder, Cache<Object, Application.Weighed> cache) {
     this.pane = pane;
     this.coder = coder;
     this.cache = cache;
+  }
+
+  /** About how much heap a value takes once it is decoded. */
+  static int weight(byte[] encoded) {
+    return VALUE_OVERHEAD + INFLATION * encoded.length;
   }
 
   @Override
@@ -97,11 +104,15 @@ final class PaneList extends AbstractList<Object> implements RandomAccess {
     int bytes = 0;
     for (byte[] value : block.values()) {
       values.add(ByteReader.decode(coder, value));
-      bytes += VALUE_OVERHEAD + INFLATION * value.length;
+      bytes += weight(value);
     }
     Decoded decoded = new Decoded(block.first(), values);
     blocks.put(block.first(), block.first() + values.size());
     cache.put(new Address(pane, block.first()), new Application.Weighed(decoded, bytes));
+    if (loads.incrementAndGet() > cache.estimatedSize()) {
+      loads.set(0);
+      blocks.keySet().removeIf(first -> !cache.asMap().containsKey(new Address(pane, first)));
+    }
     return decoded;
   }
 }

@@ -123,7 +123,8 @@ public final class PublishOperator extends Head {
       return Watermarks.START;
     }
     return readers.isEmpty()
-        ? ViewReader.lessBy(watermark, spec.shuffle().windowing().getAllowedLateness())
+        ? ReaderProgress.lessBy(
+            watermark, spec.shuffle().windowing().getAllowedLateness().getMillis())
         : readers.least();
   }
 

@@ -20,13 +20,13 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.beam.runners.core.SideInputReader;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
-import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
 import org.apache.beam.sdk.values.PCollectionView;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +46,7 @@ public final class SideInputs implements SideInputReader {
   private final Coding coding;
   private final Consumer<WindowedValue<Object>> target;
   private final ViewReader[] readers;
+  private final List<ReaderProgress> toWriters;
   private final Map<PCollectionView<?>, ViewReader> byView = new HashMap<>();
   private final Map<PCollectionView<?>, ViewReader> byIdentity = new IdentityHashMap<>();
   private final Map<ByteKey, Waiting> waiting = new LinkedHashMap<>();
@@ -75,8 +76,13 @@ public final class SideInputs implements SideInputReader {
     readers =
         step.views().stream()
             .sorted(Comparator.comparingLong(ViewSpec::number))
-            .map(view -> new ViewReader(task, step, view))
+            .map(view -> new ViewReader(task.application(), view))
             .toArray(ViewReader[]::new);
+    toWriters =
+        step.views().stream()
+            .filter(ViewSpec::expires)
+            .map(view -> new ReaderProgress(task, step, view))
+            .toList();
     for (ViewReader reader : readers) {
       byView.put(reader.spec().view(), reader);
     }
@@ -209,7 +215,7 @@ public final class SideInputs implements SideInputReader {
         String detail =
             String.format(
                 "'%s' waits for the window %s of the side input '%s'",
-                step, side instanceof GlobalWindow ? "(global)" : side, view.name());
+                step, ViewReader.describe(side), view.name());
         return Optional.of(new Hold(TaskProgress.Kind.VIEW, view.shuffle().id(), -1, detail));
       }
     }
@@ -218,15 +224,13 @@ public final class SideInputs implements SideInputReader {
 
   /** Takes the time before which the step will process no more elements or timers. */
   public void announce(long watermark) {
-    for (ViewReader reader : readers) {
-      reader.announce(watermark);
-    }
+    toWriters.forEach(progress -> progress.announce(watermark));
   }
 
   public long bundleDueIn() {
     long due = Operator.NEVER;
-    for (ViewReader reader : readers) {
-      due = Math.min(due, reader.dueIn());
+    for (ReaderProgress progress : toWriters) {
+      due = Math.min(due, progress.dueIn());
     }
     return due;
   }

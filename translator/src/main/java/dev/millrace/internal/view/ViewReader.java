@@ -3,12 +3,9 @@ package dev.millrace.internal.view;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteWriter;
-import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shuffle.Coding;
-import dev.millrace.internal.shuffle.FrameSender;
-import dev.millrace.internal.task.Operator;
-import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.task.Application;
 import dev.millrace.internal.task.Watermarks;
 import dev.millrace.internal.viewstore.Pane;
 import dev.millrace.internal.viewstore.ViewStore;
@@ -17,9 +14,9 @@ import java.util.Map;
 import org.apache.beam.runners.core.LateDataUtils;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
 import org.apache.beam.sdk.transforms.windowing.WindowMappingFn;
 import org.apache.beam.sdk.values.WindowingStrategy;
-import org.joda.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** One step's access to one view. Within a bundle, a window keeps the pane that was first seen. */
@@ -49,38 +46,25 @@ final class ViewReader {
   private final WindowingStrategy<?, ?> windowing;
   private final Coder<BoundedWindow> windowCoder;
   private final WindowMappingFn<?> mapping;
-  private final Duration reach;
-  private final @Nullable FrameSender toWriter;
+  private final long startedAt;
   private final Map<BoundedWindow, Pinned> pinned = new HashMap<>();
   private @Nullable BoundedWindow lastWindow;
   private @Nullable Pinned last;
 
   @SuppressWarnings("deprecation") // The mapping is meant for runners.
-  ViewReader(TaskContext task, Step.Calling reader, ViewSpec spec) {
+  ViewReader(Application application, ViewSpec spec) {
     this.spec = spec;
     number = spec.number();
-    store = task.application().views();
-    values = new ViewValues(task.application(), spec);
+    store = application.views();
+    values = new ViewValues(application, spec);
     windowing = spec.shuffle().windowing();
     windowCoder = Coding.windowCoder(windowing);
     mapping = spec.view().getWindowMappingFn();
-    reach = longer(mapping.maximumLookback(), reader.fn().input().windowing().getAllowedLateness());
-    toWriter =
-        spec.expires()
-            ? new FrameSender(task, spec.shuffle(), task.stage().readerNumber(reader))
-            : null;
+    startedAt = application.offsets().startedAt();
   }
 
-  private static Duration longer(Duration first, Duration second) {
-    long sum = first.getMillis() + second.getMillis();
-    return Duration.millis(sum < 0 ? Long.MAX_VALUE : sum);
-  }
-
-  /** A watermark moved back, though not from the end of time nor past its start. */
-  static long lessBy(long watermark, Duration duration) {
-    return watermark >= Watermarks.END
-        ? watermark
-        : watermark - Math.min(duration.getMillis(), watermark - Watermarks.START);
+  static String describe(BoundedWindow window) {
+    return window instanceof GlobalWindow ? "(global)" : window.toString();
   }
 
   ViewSpec spec() {
@@ -96,6 +80,9 @@ final class ViewReader {
   }
 
   Status status(BoundedWindow side) {
+    if (spec.access() == ViewSpec.Access.LIVE) {
+      return store.progress(number).watermark() >= startedAt ? Status.READY : Status.WAIT;
+    }
     if (pinned.containsKey(side)) {
       return Status.READY;
     }
@@ -132,6 +119,9 @@ final class ViewReader {
   }
 
   @Nullable Object get(BoundedWindow side) {
+    if (spec.access() == ViewSpec.Access.LIVE) {
+      return values.of(null); // A restriction that resumes after a restart does not wait again.
+    }
     Pinned found = last;
     if (found == null || side != lastWindow) {
       Status status = status(side);
@@ -161,17 +151,5 @@ final class ViewReader {
     }
     pinned.clear();
     last = null;
-  }
-
-  /** Tells the writer which windows this step can no longer ask for. */
-  void announce(long watermark) {
-    if (toWriter != null) {
-      toWriter.setWatermark(lessBy(watermark, reach));
-      toWriter.broadcast();
-    }
-  }
-
-  long dueIn() {
-    return toWriter == null ? Operator.NEVER : toWriter.dueIn();
   }
 }

@@ -17,21 +17,29 @@ import org.apache.beam.sdk.values.KV;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the value that user code gets for a pane. */
-public final class ViewValues {
+final class ViewValues {
   private record Boxed(@Nullable Object value) {}
 
   private final ViewSpec spec;
   private final Coding coding;
+  private final @Nullable LiveMap table;
   private final Cache<Object, Application.Weighed> cache;
 
-  public ViewValues(Application application, ViewSpec spec) {
+  ViewValues(Application application, ViewSpec spec) {
     this.spec = spec;
     this.coding = Coding.of(spec.shuffle(), application.coders());
     this.cache = application.viewCache();
+    this.table =
+        spec.access() == ViewSpec.Access.LIVE
+            ? new LiveMap(application.views().liveRows(spec.number()), coding, cache)
+            : null;
   }
 
-  /** Takes a pinned pane, or null for a window that is empty. All threads get the same value. */
-  public @Nullable Object of(@Nullable Pane pane) {
+  /** Takes a pinned pane, or null for a window that has none. All threads get the same value. */
+  @Nullable Object of(@Nullable Pane pane) {
+    if (table != null) {
+      return table;
+    }
     return pane == null ? make(null) : ((Boxed) pane.derived(() -> new Boxed(make(pane)))).value();
   }
 
@@ -41,6 +49,7 @@ public final class ViewValues {
     List<Object> list = pane == null ? List.of() : new PaneList(pane, coding.value(), cache);
     return switch (spec.access()) {
       case SINGLETON, ITERABLE -> fn.apply((Materializations.IterableView<Object>) () -> list);
+      case LIVE -> throw new IllegalStateException("A live table has no panes.");
       case LIST -> Collections.unmodifiableList(list);
       case LIST_IN_MEMORY -> Collections.unmodifiableList(new ArrayList<>(list));
       case MAP ->

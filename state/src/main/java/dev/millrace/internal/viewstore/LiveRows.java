@@ -1,0 +1,92 @@
+package dev.millrace.internal.viewstore;
+
+import dev.millrace.internal.bytes.ByteKey;
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.store.Disk;
+import dev.millrace.internal.store.Iterators;
+import dev.millrace.internal.store.Page;
+import java.util.Iterator;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of a live table, which change one at a time. One thread applies records, and any may
+ * read. They are stored under their record keys, each with the key if that was hashed and the
+ * value.
+ *
+ * <p>Keys fall into <em>stripes</em>, and each change raises its stripe's stamp. A copy of a row is
+ * current for as long as the stamp is the one that was read before the row.
+ */
+public final class LiveRows {
+  private static final int STRIPES = 1 << 16;
+  private static final int AFTER_PREFIX = 2 + 8;
+
+  /** A key and its value, both encoded. */
+  public record Entry(byte[] key, byte[] value) {}
+
+  private final Disk disk;
+  private final long view;
+  private final AtomicIntegerArray stamps = new AtomicIntegerArray(STRIPES);
+
+  LiveRows(Disk disk, long view) {
+    this.disk = disk;
+    this.view = view;
+  }
+
+  public int stripe(byte[] key) {
+    return stripeOfRow(ViewRecord.rowKey(view, key));
+  }
+
+  private static int stripeOfRow(byte[] row) {
+    return ByteKey.hash(row, row.length) & (STRIPES - 1);
+  }
+
+  public int stamp(int stripe) {
+    return stamps.get(stripe);
+  }
+
+  public byte @Nullable [] get(byte[] key) {
+    byte[] row = ViewRecord.rowKey(view, key);
+    byte[] stored = disk.get(row);
+    return stored == null ? null : entry(row, stored).value();
+  }
+
+  /** Each key at most once. Changes that are made meanwhile may or may not show. */
+  public Iterator<Entry> entries() {
+    byte[] prefix = ViewRecord.key(ViewRecord.ROW, view).toArray();
+    return Iterators.map(
+        Page.iterate(prefix, (from, limit) -> disk.scan(from, ByteKey.afterPrefix(prefix), limit)),
+        row -> entry(row.key(), row.value()));
+  }
+
+  private static Entry entry(byte[] row, byte[] stored) {
+    ByteReader value = new ByteReader(stored);
+    return new Entry(new ByteReader(row, AFTER_PREFIX).keyPart(value), value.rest());
+  }
+
+  /** Adds a row's record to a batch. Once that is written, call {@link #changed}. */
+  void put(byte[] row, byte @Nullable [] value, Disk.Batch batch) {
+    if (value == null) {
+      batch.put(row, null);
+      return;
+    }
+    ByteReader last = new ByteReader(value);
+    int pieces = last.count();
+    ByteWriter whole = new ByteWriter(value.length);
+    for (int index = 0; index < pieces; index++) {
+      byte[] key = ViewRecord.rowPieceKey(row, index);
+      byte[] piece = disk.get(key);
+      if (piece == null) {
+        return; // Compacted away, so a later record of the row is still to come.
+      }
+      whole.raw(piece);
+      batch.put(key, null);
+    }
+    batch.put(row, whole.raw(last.rest()).toArray());
+  }
+
+  void changed(byte[] row) {
+    stamps.incrementAndGet(stripeOfRow(row));
+  }
+}

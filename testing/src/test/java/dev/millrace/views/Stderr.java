@@ -1,0 +1,26 @@
+package dev.millrace.views;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+
+/** Collects what is logged while it is open. */
+final class Stderr implements AutoCloseable {
+  private final PrintStream before = System.err;
+  private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+
+  Stderr() {
+    System.setErr(new PrintStream(bytes, true, UTF_8));
+  }
+
+  String text() {
+    return bytes.toString(UTF_8);
+  }
+
+  @Override
+  public void close() {
+    System.setErr(before);
+    before.print(text());
+  }
+}
