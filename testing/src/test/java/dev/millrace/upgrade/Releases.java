@@ -20,11 +20,13 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.options.PipelineOptionsFactory;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -37,9 +39,9 @@ final class Releases implements AutoCloseable {
   private static final java.time.Duration PATIENCE = java.time.Duration.ofMinutes(2);
 
   final Topics topics = Topics.shared();
-  final String id = Topics.uniqueName("upgraded");
-  final String input = topics.create("in", 2);
-  final String output = topics.create("out", 1);
+  final String id;
+  final String input;
+  final String output;
 
   private final Path stateDir;
   private final Cluster cluster =
@@ -48,7 +50,19 @@ final class Releases implements AutoCloseable {
   private int seen;
 
   Releases(Path stateDir) {
+    this(stateDir, Topics.uniqueName("upgraded"));
+  }
+
+  Releases(Path stateDir, String id) {
     this.stateDir = stateDir;
+    this.id = id;
+    input = "in-" + id;
+    output = "out-" + id;
+    Map<String, String> forEver = Map.of("retention.ms", "-1");
+    cluster.ensure(
+        List.of(
+            new NewTopic(input, 2, (short) 1).configs(forEver),
+            new NewTopic(output, 1, (short) 1)));
   }
 
   MillraceResult start(Consumer<Pipeline> version, String... args) {
@@ -102,15 +116,16 @@ final class Releases implements AutoCloseable {
   }
 
   PCollection<KV<String, String>> read(Pipeline pipeline, String name, String topic) {
-    return pipeline.apply(
-        name,
-        KafkaIO.<String, String>read()
-            .withBootstrapServers(topics.bootstrapServers())
-            .withTopic(topic)
-            .withConsumerConfigUpdates(Map.of("auto.offset.reset", "earliest"))
-            .withKeyDeserializerAndCoder(StringDeserializer.class, StringUtf8Coder.of())
-            .withValueDeserializerAndCoder(StringDeserializer.class, StringUtf8Coder.of())
-            .withoutMetadata());
+    return pipeline.apply(name, reading(topic).withoutMetadata());
+  }
+
+  KafkaIO.Read<String, String> reading(String topic) {
+    return KafkaIO.<String, String>read()
+        .withBootstrapServers(topics.bootstrapServers())
+        .withTopic(topic)
+        .withConsumerConfigUpdates(Map.of("auto.offset.reset", "earliest"))
+        .withKeyDeserializerAndCoder(StringDeserializer.class, StringUtf8Coder.of())
+        .withValueDeserializerAndCoder(StringDeserializer.class, StringUtf8Coder.of());
   }
 
   void write(PCollection<String> lines) {
@@ -134,11 +149,21 @@ final class Releases implements AutoCloseable {
 
   /** Waits for this many lines, and expects them to be all the output since the last call. */
   void expect(String... lines) {
-    List<ConsumerRecord<String, String>> all = topics.consume(output, seen + lines.length);
+    List<ConsumerRecord<String, String>> all =
+        topics.consumeUntil(
+            output,
+            new StringDeserializer(),
+            new StringDeserializer(),
+            records -> records.size() >= seen + lines.length || hasFailed(),
+            PATIENCE);
     assertThat(all.subList(seen, all.size()))
         .map(ConsumerRecord::value)
         .containsExactlyInAnyOrder(lines);
     seen = all.size();
+  }
+
+  private boolean hasFailed() {
+    return started.get(started.size() - 1).getState() == PipelineResult.State.FAILED;
   }
 
   /** Waits until the tasks' committed progress is as wanted. */

@@ -12,11 +12,12 @@ import java.util.stream.Collectors;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.runners.TransformHierarchy;
 import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
 
 /** Where each transform stands among the composites of its pipeline. */
 public final class Outline {
   private static final Pattern NUMBER = Pattern.compile("[2-9]|[1-9]\\d+");
-  private static final Place ROOT = new Place("", "", false);
+  private static final Place ROOT = new Place("", "", false, false);
 
   /**
    * A transform's place.
@@ -24,8 +25,10 @@ public final class Outline {
    * @param source the outermost of Beam's transforms around it that has no input, or empty
    * @param family its full name without the numbers that Beam gives to repeated names
    * @param numbered whether it has such a number, where the user could have given a name
+   * @param namedAfterFn whether it is the inside of a ParDo, which Beam names after the class of
+   *     the DoFn
    */
-  public record Place(String source, String family, boolean numbered) {}
+  public record Place(String source, String family, boolean numbered, boolean namedAfterFn) {}
 
   private final Map<String, Place> places = new HashMap<>();
 
@@ -60,7 +63,8 @@ public final class Outline {
     return new Place(
         isSource ? name : around.source,
         around.family + plain.substring(parent.getFullName().length()),
-        around.numbered || (!plain.equals(name) && !isBeams(parent)));
+        around.numbered || (!plain.equals(name) && !isBeams(parent)),
+        parent.getTransform() instanceof ParDo.SingleOutput);
   }
 
   /** Beam numbers a name only when the name itself is taken. */
@@ -83,10 +87,11 @@ public final class Outline {
     for (int end = step.length(); end > 0; end = step.lastIndexOf('/', end - 1)) {
       Place place = places.get(step.substring(0, end));
       if (place != null) {
-        return new Place(place.source, place.family + step.substring(end), place.numbered);
+        return new Place(
+            place.source, place.family + step.substring(end), place.numbered, place.namedAfterFn);
       }
     }
-    return new Place("", step, false);
+    return new Place("", step, false, false);
   }
 
   /** Whether a step is the named transform, or inside it. */

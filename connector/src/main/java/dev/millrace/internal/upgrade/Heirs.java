@@ -84,17 +84,9 @@ final class Heirs {
             && (old.kind() != Kind.READ || !Collections.disjoint(old.topics(), heir.topics()));
   }
 
-  /**
-   * A read is known by its topics. An Impulse is known by its source, inside which Beam may move
-   * it: a Create of one element expands differently from one of many.
-   */
   private void claimByLikeness(StepShape old, String name) {
     for (Candidate heir : candidates.values()) {
-      boolean alike =
-          old.kind() == Kind.READ
-              ? old.topics().equals(heir.topics())
-              : old.kind() == Kind.IMPULSE && Outline.isWithin(name, heir.place().source());
-      if (alike && claim(old, heir)) {
+      if (isAlike(old, name, heir) && claim(old, heir)) {
         return;
       }
     }
@@ -104,6 +96,27 @@ final class Heirs {
             .filter(Objects::nonNull)
             .anyMatch(step -> Outline.isWithin(name, step.place().source()));
     (inFreshSource ? discarded : gone).add(old);
+  }
+
+  /**
+   * A read is known by its topics. An Impulse is known by its source, inside which Beam may move
+   * it: a Create of one element expands differently from one of many. A ParDo is known by the name
+   * that the user gave it, unless its DoFn has merely moved to another of Beam's numbers.
+   */
+  private boolean isAlike(StepShape old, String name, Candidate heir) {
+    return switch (old.kind()) {
+      case READ -> old.topics().equals(heir.topics());
+      case IMPULSE -> Outline.isWithin(name, heir.place().source());
+      default ->
+          heir.place().namedAfterFn()
+              && parent(name).equals(parent(heir.name()))
+              && candidates.values().stream()
+                  .noneMatch(other -> other.place().family().equals(old.family()));
+    };
+  }
+
+  private static String parent(String name) {
+    return name.substring(0, name.lastIndexOf('/') + 1);
   }
 
   Optional<StepShape> forebearOf(String name) {

@@ -190,7 +190,7 @@ class KeyedStepsTest {
   }
 
   @Test
-  void stateAndTimersMayBeAddedButNotRemoved() {
+  void aNamedParDoMayGetAnotherClassAndMoreStateAndTimersButNotFewer() {
     Function<DoFn<KV<String, Long>, Void>, Consumer<Pipeline>> using =
         fn ->
             p ->

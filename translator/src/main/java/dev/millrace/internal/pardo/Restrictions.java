@@ -51,7 +51,7 @@ final class Restrictions {
   Restrictions(TaskContext task, Coding coding, Coder<Object> stateCoder) {
     this.task = task;
     this.coding = coding;
-    this.stateCoder = stateCoder;
+    this.stateCoder = task.application().coders().stored(stateCoder);
     queue = new RowHeap(task.rows(), Table.RESTRICTION.key().toArray());
     holds = new Holds(task.rows(), 0);
     windowEnds = new Holds(task.rows(), 1);

@@ -1,6 +1,7 @@
 package dev.millrace.internal.kafka.records;
 
 import dev.millrace.internal.io.Backlog;
+import java.util.OptionalLong;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.io.kafka.KafkaRecord;
 import org.apache.beam.sdk.io.kafka.TimestampPolicyFactory;
@@ -31,7 +32,11 @@ sealed interface EventTime<K, V> permits ProcessingTime, CreateTime, PolicyTime 
         return new ProcessingTime<>(watermark);
       }
       if (factory.getClass() == TimestampPolicyFactory.withCreateTime(Duration.ZERO).getClass()) {
-        return new CreateTime<>(PolicyTime.maxDelay(factory, partition).orElseThrow(), watermark);
+        // A delay that reaches back past 1970 cannot be found out.
+        OptionalLong delay = PolicyTime.maxDelay(factory, partition);
+        if (delay.isPresent()) {
+          return new CreateTime<>(delay.getAsLong(), watermark);
+        }
       }
     }
     return new PolicyTime<>(spec, partition, watermark);
