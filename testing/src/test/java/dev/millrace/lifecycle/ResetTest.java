@@ -10,10 +10,14 @@ import dev.millrace.Reset;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.testing.support.SharedBroker;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.beam.sdk.PipelineResult.State;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -65,7 +69,7 @@ class ResetTest {
   }
 
   @Test
-  void aLiveInstanceStopsBothAResetAndAChangeOfOffsetsAndAHalfResetStopsAStart() {
+  void refusesBesideALiveInstanceWaitsOutADeadOneAndFinishesAResetThatBrokeOff() {
     app.sendOnes(KEYS, 0);
     MillraceResult live = App.run(app.runningSum(app.options(dir)));
     try {
@@ -95,7 +99,31 @@ class ResetTest {
 
     assertThatThrownBy(app.runningSum(app.options(dir))::run)
         .hasMessageContaining("a reset that did not finish");
+    leaveADeadMember();
     Reset.run(app.options(dir));
     assertThat(app.ownTopics()).isEmpty();
+  }
+
+  private void leaveADeadMember() {
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            app.servers(),
+            "group.id",
+            app.id(),
+            "session.timeout.ms",
+            6000,
+            "enable.auto.commit",
+            false);
+    KafkaConsumer<String, String> member =
+        new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
+    member.subscribe(List.of(app.input()));
+    App.await(
+        "it to join",
+        () -> member.poll(Duration.ofMillis(50)).isEmpty() && !member.assignment().isEmpty());
+    member.close(
+        CloseOptions.groupMembershipOperation(
+            CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP));
+    assertThat(app.members()).isEqualTo(1);
   }
 }

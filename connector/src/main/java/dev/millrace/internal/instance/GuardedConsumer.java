@@ -10,6 +10,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.streams.errors.StreamsException;
 import org.jspecify.annotations.Nullable;
 
 /** A stream thread's consumer, which hands over no partition that the manifest does not know. */
@@ -62,16 +63,35 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
     polledAt = System.nanoTime();
     user = Thread.currentThread();
-    ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
+    ConsumerRecords<byte[], byte[]> records;
+    try {
+      records = super.poll(timeout);
+    } catch (StreamsException e) {
+      // The assignor finds a changelog too small, and would advise a reset that loses all state.
+      for (String topic : subscription()) {
+        if (inputPartitions.containsKey(topic)
+            && isUnknown(topic, partitionsFor(topic).size() - 1)) {
+          throw grown(topic);
+        }
+      }
+      throw e;
+    }
     for (TopicPartition partition : assignment()) {
-      if (partition.partition()
-          >= inputPartitions.getOrDefault(partition.topic(), Integer.MAX_VALUE)) {
-        throw new IllegalStateException(
-            "Input topic '%s' has gained partitions. A new start of this instance takes them in."
-                .formatted(partition.topic()));
+      if (isUnknown(partition.topic(), partition.partition())) {
+        throw grown(partition.topic());
       }
     }
     return records;
+  }
+
+  private boolean isUnknown(String topic, int partition) {
+    return partition >= inputPartitions.getOrDefault(topic, Integer.MAX_VALUE);
+  }
+
+  private static IllegalStateException grown(String topic) {
+    return new IllegalStateException(
+        "Input topic '%s' has gained partitions. A new start of this instance takes them in."
+            .formatted(topic));
   }
 
   /** Kafka Streams would stay in the group, and so keep its tasks until its session timed out. */
