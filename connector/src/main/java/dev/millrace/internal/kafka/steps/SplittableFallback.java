@@ -49,10 +49,9 @@ public final class SplittableFallback<K, V>
     }
     Map<String, Object> added = new HashMap<>(security);
     added.keySet().removeAll(read.getConsumerConfig().keySet());
-    read = read.withConsumerConfigUpdates(added);
-    if (read.getConsumerPollingTimeout() == KafkaIO.read().getConsumerPollingTimeout()) {
-      read = read.withConsumerPollingTimeout(1); // A poll of an idle partition blocks the thread.
-    }
+    read =
+        read.withConsumerConfigUpdates(added)
+            .withConsumerFactoryFn(new FallbackConsumers(read.getConsumerFactoryFn()));
     String name = step.ownName();
     pipeline.replaceAll(
         List.of(
