@@ -26,5 +26,9 @@
       <groupId>org.apache.beam</groupId>
       <artifactId>beam-sdks-java-extensions-avro</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+    </dependency>
   </dependencies>
 </project>

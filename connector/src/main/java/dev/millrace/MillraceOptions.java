@@ -102,6 +102,20 @@ public interface MillraceOptions extends PipelineOptions {
 
   void setKafkaSettings(@Nullable Map<String, String> value);
 
+  @Description(
+      "The port of the read-only status server: a page, health, readiness, JSON and Prometheus"
+          + " metrics. 0 picks a free port, which is logged. The default is no server.")
+  @Nullable Integer getStatusPort();
+
+  void setStatusPort(@Nullable Integer value);
+
+  @Description(
+      "The address that the status server listens on. It has no login, so the default is loopback."
+          + " In a container, use 0.0.0.0.")
+  @Nullable String getStatusHost();
+
+  void setStatusHost(@Nullable String value);
+
   @Description("Input records to leave out, each as topic:partition:offset.")
   @Nullable List<String> getSkipRecords();
 

@@ -1,11 +1,13 @@
 package dev.millrace;
 
+import dev.millrace.internal.host.Host;
 import dev.millrace.internal.instance.Deployment;
 import dev.millrace.internal.instance.Tampering;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.start.Agreement;
 import dev.millrace.internal.start.PlannedApplication;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.Properties;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.metrics.MetricResults;
@@ -45,6 +47,9 @@ public final class MillraceTopology implements AutoCloseable {
     this.topology = deployment.host().topology();
     this.clients = deployment.clientSupplier();
     deployment.host().beforeEachTask(new Tampering(topology, application.fixedSettings())::check);
+    // The client is the caller's, so its state is not known here.
+    Host host = deployment.host();
+    deployment.show(() -> !host.progress().isEmpty(), Optional::empty);
   }
 
   /**

@@ -11,12 +11,15 @@ import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.start.Agreement;
 import dev.millrace.internal.start.PlannedApplication;
+import dev.millrace.internal.status.Watched;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.streams.KafkaClientSupplier;
 
@@ -92,6 +95,11 @@ public final class Deployment implements AutoCloseable {
   /** What every task, on whichever instance, last committed about itself. */
   public List<TaskProgress> committedProgress() {
     return follower.state().progress();
+  }
+
+  /** Makes this what the instance's status and metrics show. */
+  public void show(BooleanSupplier ready, Supplier<Optional<String>> trouble) {
+    application.monitor().watch(new Watched(host, this::committedProgress, ready, trouble));
   }
 
   public Properties settings() {

@@ -46,6 +46,7 @@ final class Health implements AutoCloseable {
   private long lastWarning = System.nanoTime() - REPEAT.toNanos();
   private long quietLooks;
   private boolean warned;
+  private volatile @Nullable String warning;
   private @Nullable Throwable lastCause;
   private boolean mayAbortOrphans = true;
 
@@ -75,6 +76,11 @@ final class Health implements AutoCloseable {
     return manifest.equals(outgrown);
   }
 
+  /** The last warning, until all is well again. */
+  Optional<String> warning() {
+    return Optional.ofNullable(warning);
+  }
+
   void forgetOutgrown() {
     outgrown = null;
   }
@@ -102,6 +108,7 @@ final class Health implements AutoCloseable {
         } else if (sight == Sight.WELL && last == Sight.WELL && warned) {
           LOG.info("The cluster answers, and no transaction is waiting.");
           warned = false;
+          warning = null;
         }
         last = sight;
       }
@@ -164,6 +171,7 @@ final class Health implements AutoCloseable {
   }
 
   private void warn(String message) {
+    warning = message;
     if (!warned || System.nanoTime() - lastWarning >= REPEAT.toNanos()) {
       LOG.warn(message);
       lastWarning = System.nanoTime();

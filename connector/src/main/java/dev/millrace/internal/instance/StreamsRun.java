@@ -95,6 +95,10 @@ final class StreamsRun {
     return !abandoned;
   }
 
+  boolean isRunning() {
+    return streams.state() == KafkaStreams.State.RUNNING;
+  }
+
   boolean hasClosed() {
     return streams.state().hasCompletedShutdown();
   }

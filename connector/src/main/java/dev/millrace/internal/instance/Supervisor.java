@@ -87,6 +87,7 @@ public final class Supervisor {
   private void launch() {
     Deployment deployment = new Deployment(application, agreement, metrics, news::release);
     StreamsRun next = new StreamsRun(deployment, news::release);
+    deployment.show(next::isRunning, health::warning);
     try {
       next.start();
     } catch (RuntimeException e) {

@@ -8,6 +8,7 @@ import dev.millrace.internal.evolution.EvolvingCoders;
 import dev.millrace.internal.host.HostSettings;
 import dev.millrace.internal.kafka.ClientSettings;
 import dev.millrace.internal.kafka.KafkaBindings;
+import dev.millrace.internal.status.Monitor;
 import dev.millrace.internal.upgrade.Blueprint;
 import dev.millrace.internal.upgrade.Requests;
 import java.time.Duration;
@@ -30,7 +31,8 @@ public record PlannedApplication(
     ClientSettings clientSettings,
     Map<String, Object> streamsSettings,
     Cluster cluster,
-    ControlTopic control)
+    ControlTopic control,
+    Monitor monitor)
     implements AutoCloseable {
 
   /** Plans the pipeline and connects. Changes nothing in the cluster. */
@@ -46,8 +48,22 @@ public record PlannedApplication(
     Map<String, Object> streams = StreamsSettings.of(options, clients);
     Preflight.settings(streams);
     ControlTopic control = new ControlTopic(id, clients.consumer(), clients.producer());
-    return new PlannedApplication(
-        id, options, blueprint, bindings, clients, streams, new Cluster(clients.admin()), control);
+    Monitor monitor = new Monitor(id, options);
+    try {
+      return new PlannedApplication(
+          id,
+          options,
+          blueprint,
+          bindings,
+          clients,
+          streams,
+          new Cluster(clients.admin()),
+          control,
+          monitor);
+    } catch (RuntimeException e) {
+      monitor.close();
+      throw e;
+    }
   }
 
   public HostSettings hostSettings(Manifest manifest) {
@@ -55,7 +71,8 @@ public record PlannedApplication(
         transactionTimeout(),
         (long) options.getRocksDbMemoryMb() << 20,
         options.getMaxElementBytes(),
-        EvolvingCoders.of(manifest.shape().schemas()));
+        EvolvingCoders.of(manifest.shape().schemas()),
+        monitor.instanceName());
   }
 
   /** The settings that no one may change once the application is planned. */
@@ -71,6 +88,7 @@ public record PlannedApplication(
 
   @Override
   public void close() {
+    monitor.close();
     cluster.close();
   }
 

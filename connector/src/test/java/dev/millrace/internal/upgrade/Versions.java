@@ -120,7 +120,10 @@ final class Versions {
             watermark,
             TaskProgress.Hold.NOTHING,
             0,
-            waiting));
+            waiting,
+            "",
+            TaskProgress.Hold.NOTHING,
+            Map.of()));
   }
 
   static PCollection<KV<String, Long>> read(Pipeline pipeline) {

@@ -12,6 +12,7 @@ import dev.millrace.internal.store.Table;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -168,6 +169,14 @@ public final class ViewStore implements AutoCloseable {
 
   public Progress progress(long view) {
     return progress.getOrDefault(view, Progress.NONE);
+  }
+
+  /** The sizes of the latest panes of a view, one for each window. It does not read the disk. */
+  public synchronized LongSummaryStatistics sizes(long view) {
+    return panes.values().stream()
+        .filter(pane -> pane.generation().view() == view)
+        .mapToLong(Pane::size)
+        .summaryStatistics();
   }
 
   /** A window's latest pane, which stays readable until {@link #unpin}, or null if it has none. */

@@ -7,6 +7,7 @@ import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.task.Application;
 import dev.millrace.internal.task.StepFailure;
+import dev.millrace.internal.viewstore.ViewStore;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
@@ -155,6 +156,11 @@ public final class Host implements AutoCloseable {
   /** Of this instance's tasks, as of their last bundles, which may not have committed yet. */
   public List<TaskProgress> progress() {
     return instance.tasks.stream().flatMap(task -> task.task().progress().stream()).toList();
+  }
+
+  /** This instance's copy of the views, once it is open. */
+  public Optional<ViewStore> views() {
+    return Optional.ofNullable(instance.views);
   }
 
   public long commits() {

@@ -122,6 +122,11 @@ final class Instance implements Application, AutoCloseable {
   }
 
   @Override
+  public String instanceName() {
+    return settings.name();
+  }
+
+  @Override
   public PipelineOptions options() {
     return options;
   }

@@ -9,6 +9,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * A task's state at the end of a bundle. The task writes it to the control topic inside its
@@ -27,6 +29,10 @@ import java.util.List;
  * @param heldBy what keeps the output watermark where it is
  * @param writtenAt epoch milliseconds on the wall clock
  * @param waiting the stored names of the steps in front of which elements wait for a side input
+ * @param instance names the process that runs it
+ * @param inputHeldBy what keeps the input watermark where it is
+ * @param branches by the id of a stage that it sends to, if another cause than {@code heldBy} sets
+ *     the watermark that goes there
  */
 public record TaskProgress(
     String stage,
@@ -39,12 +45,22 @@ public record TaskProgress(
     long outputWatermark,
     Hold heldBy,
     long writtenAt,
-    List<String> waiting) {
+    List<String> waiting,
+    String instance,
+    Hold inputHeldBy,
+    Map<String, Branch> branches) {
 
   public static final String KEY_PREFIX = "task/";
   private static final byte VERSION = 1;
   private static final ObjectMapper JSON =
       new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+
+  /** The last three only serve people, so a record may lack them. */
+  public TaskProgress {
+    instance = Objects.requireNonNullElse(instance, "");
+    inputHeldBy = Objects.requireNonNullElse(inputHeldBy, Hold.NOTHING);
+    branches = Objects.requireNonNullElse(branches, Map.of());
+  }
 
   /**
    * A reason for a watermark.
@@ -60,6 +76,9 @@ public record TaskProgress(
       return new Hold(Kind.STEP, name, -1, "");
     }
   }
+
+  /** The watermark of one way out of a task, and its reason. */
+  public record Branch(long watermark, Hold heldBy) {}
 
   /** What a hold's name is the name of. */
   public enum Kind {
@@ -88,7 +107,10 @@ public record TaskProgress(
             outputWatermark,
             heldBy,
             other.writtenAt,
-            waiting));
+            waiting,
+            instance,
+            inputHeldBy,
+            branches));
   }
 
   public byte[] key() {

@@ -44,8 +44,13 @@ public abstract class Head extends Operator {
     return upstreamWatermark();
   }
 
+  /** The sender that keeps {@link #upstreamWatermark} where it is. */
+  public final Hold upstreamHeldBy() {
+    return senders.heldBy();
+  }
+
   @Override
   public Hold heldBy() {
-    return outputWatermark() < upstreamWatermark() ? Hold.step(name()) : senders.heldBy();
+    return outputWatermark() < upstreamWatermark() ? Hold.step(name()) : upstreamHeldBy();
   }
 }

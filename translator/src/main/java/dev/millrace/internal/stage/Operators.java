@@ -8,6 +8,8 @@ import dev.millrace.internal.plan.Flow;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.plan.Triggers;
 import dev.millrace.internal.plan.ViewSpec;
+import dev.millrace.internal.progress.TaskProgress.Branch;
+import dev.millrace.internal.progress.TaskProgress.Hold;
 import dev.millrace.internal.shuffle.Head;
 import dev.millrace.internal.shuffle.RelayOperator;
 import dev.millrace.internal.shuffle.SendOperator;
@@ -34,11 +36,16 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 import java.util.function.ToLongFunction;
 import org.apache.beam.sdk.values.WindowedValue;
 
 /** The operators of a task, wired as its stage says, upstream ones first. */
 final class Operators {
+  private static final Comparator<Operator> BY_WATERMARK =
+      Comparator.comparingLong(Operator::outputWatermark);
+
   /** An operator, and those whose watermarks it takes. */
   private record Node(Operator operator, List<Operator> upstream) {}
 
@@ -174,7 +181,43 @@ final class Operators {
 
   /** The first of those with the least output watermark, and so the one that causes it. */
   Operator slowest() {
-    return Collections.min(all, Comparator.comparingLong(Operator::outputWatermark));
+    return Collections.min(all, BY_WATERMARK);
+  }
+
+  /** What keeps the watermark of the task's shuffle where it is, if it has one. */
+  Hold inputHeldBy() {
+    return all.get(0) instanceof Head head ? head.upstreamHeldBy() : Hold.NOTHING;
+  }
+
+  /** The ways to other stages that the {@link #slowest} operator does not hold, by their ids. */
+  Map<String, Branch> branches() {
+    Operator slowest = slowest();
+    Map<String, Operator> causes = new TreeMap<>();
+    for (int i = 0; i < all.size(); i++) {
+      if (task.stage().steps().get(i) instanceof Step.Send send) {
+        causes.merge(send.shuffle().id(), causeOf(all.get(i)), BinaryOperator.minBy(BY_WATERMARK));
+      }
+    }
+    Map<String, Branch> branches = new TreeMap<>();
+    causes.forEach(
+        (target, cause) -> {
+          if (!cause.equals(slowest)) {
+            branches.put(
+                target,
+                new Branch(
+                    cause.outputWatermark(), cause.isDone() ? Hold.NOTHING : cause.heldBy()));
+          }
+        });
+    return branches;
+  }
+
+  /** The operator furthest upstream that has the given one's watermark. */
+  private Operator causeOf(Operator operator) {
+    return nodes.get(all.indexOf(operator)).upstream.stream()
+        .min(BY_WATERMARK)
+        .filter(upstream -> upstream.outputWatermark() <= operator.outputWatermark())
+        .map(this::causeOf)
+        .orElse(operator);
   }
 
   /** The least watermark of what enters the task. */

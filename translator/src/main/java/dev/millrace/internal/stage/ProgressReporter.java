@@ -43,7 +43,10 @@ final class ProgressReporter {
             operators.all().stream()
                 .filter(Operator::hasWaiting)
                 .map(operator -> task.application().plan().names().of(operator.name()))
-                .toList());
+                .toList(),
+            task.application().instanceName(),
+            operators.inputHeldBy(),
+            operators.branches());
     latest = now;
     owed = written == null || !written.saysTheSameAs(now);
     if (owed

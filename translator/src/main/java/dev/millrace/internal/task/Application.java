@@ -18,6 +18,9 @@ public interface Application {
 
   Layout layout();
 
+  /** Tells people this instance from the others. */
+  String instanceName();
+
   PipelineOptions options();
 
   /** Beam's processing time. Pacing and resume delays follow the system's clock instead. */

@@ -66,7 +66,8 @@ public final class DriverRun implements AutoCloseable {
             HostSettings.DEFAULT.transactionTimeout(),
             HostSettings.DEFAULT.rocksDbBytes(),
             options.getMaxElementBytes(),
-            ValueCoders.UNCHANGED);
+            ValueCoders.UNCHANGED,
+            HostSettings.DEFAULT.name());
     host = new Host(plan, layout, settings, options, inputs, clock);
     bench = host.testBench();
 

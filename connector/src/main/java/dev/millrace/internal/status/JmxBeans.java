@@ -1,0 +1,74 @@
+package dev.millrace.internal.status;
+
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.MetricName;
+import org.apache.kafka.common.metrics.JmxReporter;
+import org.apache.kafka.common.metrics.KafkaMetricsContext;
+import org.apache.kafka.common.metrics.Measurable;
+import org.apache.kafka.common.metrics.MetricConfig;
+import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.common.utils.Time;
+
+/** Readings in the JMX domain {@code millrace}, laid out as Kafka lays out its own. */
+final class JmxBeans implements AutoCloseable {
+  private final Metrics registry =
+      new Metrics(
+          new MetricConfig(),
+          List.of(new JmxReporter()),
+          Time.SYSTEM,
+          new KafkaMetricsContext("millrace"));
+  private final Map<MetricName, Double> values = new ConcurrentHashMap<>();
+  private final String application;
+  private final String instance;
+  private boolean closed;
+
+  JmxBeans(String application, String instance) {
+    this.application = application;
+    this.instance = instance;
+    // The registry's count of itself has no tags, so two instances in a JVM would fight over it.
+    List.copyOf(registry.metrics().keySet()).forEach(registry::removeMetric);
+  }
+
+  /** Shows these readings, and no others. */
+  synchronized void show(List<Reading> readings) {
+    if (closed) {
+      return;
+    }
+    Set<MetricName> gone = new HashSet<>(values.keySet());
+    for (Reading reading : readings) {
+      MetricName name = name(reading);
+      gone.remove(name);
+      if (values.put(name, reading.value()) == null) {
+        Measurable latest = (config, now) -> values.getOrDefault(name, Double.NaN);
+        registry.addMetric(name, latest);
+      }
+    }
+    gone.forEach(registry::removeMetric);
+    values.keySet().removeAll(gone);
+  }
+
+  private MetricName name(Reading reading) {
+    Map<String, String> tags = new LinkedHashMap<>();
+    tags.put("application", application);
+    tags.put("instance", instance);
+    tags.putAll(new TreeMap<>(reading.labels()));
+    Meter meter = reading.meter();
+    return new MetricName(
+        meter.title + (meter.onlyGrows ? "-total" : ""),
+        meter.group + "-metrics",
+        meter.help,
+        tags);
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    registry.close();
+  }
+}

@@ -1,0 +1,191 @@
+package dev.millrace.internal.status;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.status.StatusServer.Reply;
+import dev.millrace.internal.status.StatusServer.Route;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An instance's metrics in JMX and, if the options ask for one, its status server. It is opened
+ * before anything is changed in the cluster, and outlives restarts of Kafka Streams.
+ */
+public final class Monitor implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final int LAST_PORT = 65_535;
+
+  private final String application;
+  private final String instance =
+      ManagementFactory.getRuntimeMXBean().getName()
+          + "#"
+          + UUID.randomUUID().toString().substring(0, 4);
+  private final Rates rates = new Rates();
+  private final @Nullable StatusServer server;
+  private final JmxBeans beans;
+  private final ScheduledExecutorService sampler;
+  private volatile @Nullable Watched watched;
+
+  /**
+   * @throws IllegalArgumentException if {@code --statusPort} or {@code --statusHost} is wrong
+   * @throws IllegalStateException if the port is taken
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // It samples until it is closed.
+  public Monitor(String application, MillraceOptions options) {
+    this.application = application;
+    ThreadFactory threads =
+        job -> {
+          Thread thread = new Thread(job, application + "-millrace-status");
+          thread.setDaemon(true);
+          return thread;
+        };
+    // A check is run with the options of a live instance, which has the port.
+    InetSocketAddress address =
+        address(options).filter(a -> !options.getCheckUpgrade()).orElse(null);
+    if (address == null) {
+      server = null;
+    } else {
+      server = new StatusServer(address, routes(), threads);
+      LOG.info(
+          "The status page is at http://{}/",
+          Utils.formatAddress(address.getHostString(), server.port()));
+    }
+    beans = new JmxBeans(application, instance);
+    sampler = Executors.newSingleThreadScheduledExecutor(threads);
+    sampler.scheduleWithFixedDelay(this::sample, 1, 1, TimeUnit.SECONDS);
+  }
+
+  private static Optional<InetSocketAddress> address(MillraceOptions options) {
+    Integer port = options.getStatusPort();
+    String host = options.getStatusHost();
+    if (port == null) {
+      if (host != null) {
+        throw new IllegalArgumentException("--statusHost does nothing without --statusPort.");
+      }
+      return Optional.empty();
+    }
+    if (port < 0 || port > LAST_PORT) {
+      throw new IllegalArgumentException(
+          "--statusPort must be from 0 to %d, not %d.".formatted(LAST_PORT, port));
+    }
+    InetSocketAddress address =
+        host == null
+            ? new InetSocketAddress(InetAddress.getLoopbackAddress(), port)
+            : new InetSocketAddress(host, port);
+    if (address.isUnresolved()) {
+      throw new IllegalArgumentException(
+          "--statusHost='%s' is not a known address. Use one of this machine's.".formatted(host));
+    }
+    return Optional.of(address);
+  }
+
+  /**
+   * {@code PID@HOST#RANDOM}: a JVM can run several instances, and containers repeat process ids.
+   */
+  public String instanceName() {
+    return instance;
+  }
+
+  /** Shows this from now on, in place of what ran before. */
+  public void watch(Watched next) {
+    watched = next;
+  }
+
+  private Map<String, Route> routes() {
+    return Map.of(
+        "/", () -> file("index.html", "text/html"),
+        "/page.css", () -> file("page.css", "text/css"),
+        "/page.js", () -> file("page.js", "text/javascript"),
+        "/graph.js", () -> file("graph.js", "text/javascript"),
+        "/text.js", () -> file("text.js", "text/javascript"),
+        "/health", this::health,
+        "/ready", () -> Reply.text(isReady() ? 200 : 503, state()),
+        "/status.json",
+            () ->
+                new Reply(
+                    200,
+                    "application/json",
+                    JSON.writeValueAsBytes(
+                        Status.of(application, instance, state(), watched, rates))),
+        "/metrics",
+            () ->
+                new Reply(
+                    200, PrometheusText.CONTENT_TYPE, PrometheusText.of(application, readings())));
+  }
+
+  private static Reply file(String name, String type) throws IOException {
+    try (InputStream in = requireNonNull(Monitor.class.getResourceAsStream(name), name)) {
+      return new Reply(200, type + "; charset=utf-8", in.readAllBytes());
+    }
+  }
+
+  private Reply health() {
+    return Reply.text(hasFailed() ? 503 : 200, state());
+  }
+
+  private boolean hasFailed() {
+    Watched now = watched;
+    return now != null && now.host().failure().isPresent();
+  }
+
+  private boolean isReady() {
+    Watched now = watched;
+    return now != null && !hasFailed() && now.ready().getAsBoolean();
+  }
+
+  private String state() {
+    Watched now = watched;
+    if (now == null) {
+      return "STARTING";
+    } else if (hasFailed()) {
+      return "FAILED";
+    } else if (!isReady()) {
+      return "WAITING";
+    }
+    return now.host().application().isDraining() ? "DRAINING" : "RUNNING";
+  }
+
+  private List<Reading> readings() {
+    Watched now = watched;
+    return now == null ? List.of(new Reading(Meter.READY, Map.of(), 0)) : Reading.of(now);
+  }
+
+  private void sample() {
+    try {
+      Watched now = watched;
+      if (now != null && server != null) {
+        rates.sample(now.committed().get(), TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
+      }
+      beans.show(readings());
+    } catch (RuntimeException e) {
+      LOG.warn("Could not read the metrics.", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    sampler.shutdown();
+    beans.close();
+    if (server != null) {
+      server.close();
+    }
+  }
+}

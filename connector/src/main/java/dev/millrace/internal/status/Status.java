@@ -1,0 +1,120 @@
+package dev.millrace.internal.status;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.millrace.internal.describe.StageOutline;
+import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.progress.Holds;
+import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.task.Watermarks;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The whole application as one instance sees it: the body of {@code /status.json}. Times are epoch
+ * milliseconds.
+ */
+record Status(
+    int version,
+    String application,
+    String instance,
+    String state,
+    @Nullable String trouble,
+    long now,
+    List<StageStatus> stages) {
+  private static final int VERSION = 1;
+
+  /** Sums of its tasks' figures, and the least of their watermarks. */
+  record StageStatus(
+      @JsonUnwrapped StageOutline outline,
+      int partitions,
+      boolean done,
+      double rate,
+      long elements,
+      long backlog,
+      long droppedLate,
+      long watermark,
+      @Nullable ViewSize view,
+      List<Holds.Link> heldBy,
+      List<TaskStatus> tasks) {}
+
+  record TaskStatus(
+      int partition,
+      String instance,
+      boolean done,
+      double rate,
+      long elements,
+      long backlog,
+      long droppedLate,
+      long inputWatermark,
+      long watermark,
+      long changedAt) {}
+
+  record ViewSize(long windows, long entries) {}
+
+  static Status of(
+      String application, String instance, String state, @Nullable Watched watched, Rates rates) {
+    List<StageStatus> stages = new ArrayList<>();
+    if (watched != null) {
+      List<TaskProgress> progress = watched.committed().get();
+      Holds holds = new Holds(watched.plan(), watched.layout(), progress);
+      for (Stage stage : watched.plan().stages()) {
+        List<TaskStatus> tasks =
+            progress.stream()
+                .filter(
+                    task ->
+                        task.stage().equals(stage.id())
+                            && task.partition() < watched.layout().tasks(stage))
+                .sorted(Comparator.comparingInt(TaskProgress::partition))
+                .map(task -> task(task, rates.of(task)))
+                .toList();
+        stages.add(stage(stage, watched, tasks, holds.of(stage)));
+      }
+    }
+    return new Status(
+        VERSION,
+        application,
+        instance,
+        state,
+        watched == null ? null : watched.trouble().get().orElse(null),
+        System.currentTimeMillis(),
+        stages);
+  }
+
+  private static StageStatus stage(
+      Stage stage, Watched watched, List<TaskStatus> tasks, Optional<Holds.Chain> chain) {
+    return new StageStatus(
+        StageOutline.of(stage),
+        watched.layout().tasks(stage),
+        chain.isEmpty(),
+        tasks.stream().mapToDouble(TaskStatus::rate).sum(),
+        tasks.stream().mapToLong(TaskStatus::elements).sum(),
+        tasks.stream().mapToLong(TaskStatus::backlog).sum(),
+        tasks.stream().mapToLong(TaskStatus::droppedLate).sum(),
+        chain.map(Holds.Chain::watermark).orElse(Watermarks.END),
+        stage.steps(Step.Publish.class).stream()
+            .map(step -> watched.sizes(step.view()))
+            .map(sizes -> new ViewSize(sizes.getCount(), sizes.getSum()))
+            .findAny()
+            .orElse(null),
+        chain.map(Holds.Chain::links).orElse(List.of()),
+        tasks);
+  }
+
+  private static TaskStatus task(TaskProgress task, double rate) {
+    return new TaskStatus(
+        task.partition(),
+        task.instance(),
+        task.done(),
+        rate,
+        task.elements(),
+        task.backlog(),
+        task.dropped(),
+        task.inputWatermark(),
+        task.outputWatermark(),
+        task.writtenAt());
+  }
+}

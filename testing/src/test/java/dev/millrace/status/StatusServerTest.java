@@ -1,0 +1,162 @@
+package dev.millrace.status;
+
+import static dev.millrace.status.Local.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.MillraceOptions;
+import dev.millrace.MillraceResult;
+import dev.millrace.internal.status.Monitor;
+import dev.millrace.testing.support.Topics;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.util.List;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.apache.beam.sdk.options.PipelineOptionsFactory;
+import org.apache.kafka.clients.admin.Admin;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StatusServerTest {
+  private static final long MINUTE = 60_000;
+  private static final MBeanServer JMX = ManagementFactory.getPlatformMBeanServer();
+
+  @TempDir Path directory;
+
+  @Test
+  void followsHoldsToTheirRootAndCountsWhatPasses() throws Exception {
+    Shop shop = Shop.create();
+    Local server = Local.onFreePort();
+    ObjectName beans = new ObjectName("millrace:application=" + shop.id() + ",*");
+    MillraceResult result = shop.start(directory, "--statusPort=" + server.port());
+    try {
+      assertThat(server.get("/health").statusCode()).isEqualTo(200);
+      eventually(() -> assertThat(server.get("/ready").statusCode()).isEqualTo(200));
+
+      shop.order(1, MINUTE, 0, 1, 2, 3);
+      shop.order(1, 2 * MINUTE, 2);
+      shop.order(1, 9 * MINUTE, 0, 1, 3);
+      eventually(
+          () ->
+              assertThat(reasons(server))
+                  .anyMatch(
+                      reason ->
+                          reason.contains("waits for the window (global) of the side input 'Table"))
+                  .last()
+                  .asString()
+                  .startsWith("Partition 0 of topic '" + shop.prices()));
+
+      shop.sendPrices();
+      eventually(
+          () ->
+              assertThat(server.stage(Shop.MARKUP).get("watermark").asLong())
+                  .isEqualTo(2 * MINUTE));
+      eventually(
+          () ->
+              assertThat(reasons(server))
+                  .last()
+                  .isEqualTo(
+                      "Partition 2 of topic '"
+                          + shop.orders()
+                          + "' holds the watermark, and has nothing more to read."));
+      assertThat(server.stage("Table").at("/view/entries").asLong()).isEqualTo(3);
+
+      shop.order(1, 0, 3);
+      eventually(() -> assertThat(server.stage("Revenue").get("droppedLate").asLong()).isOne());
+      eventually(() -> assertThat(server.stage("Orders").get("elements").asLong()).isEqualTo(9));
+      eventually(
+          () ->
+              assertThat(server.get("/metrics").body())
+                  .contains("millrace_instance_ready{application=\"" + shop.id() + "\"} 1.0")
+                  .containsPattern("millrace_task_watermark_seconds\\{.*stage=\"<script>\"} 120.0")
+                  .containsPattern("millrace_task_dropped_late_total\\{.*} 1.0")
+                  .containsPattern("millrace_view_entries\\{.*} 3.0")
+                  .containsPattern(
+                      "millrace_beam_counter\\{.*name=\"priced\",namespace=\"shop\".*} 9.0"));
+      eventually(
+          () ->
+              assertThat(JMX.queryNames(new ObjectName(beans + ",type=view-metrics"), null))
+                  .singleElement()
+                  .extracting(StatusServerTest::entries)
+                  .isEqualTo(3.0));
+    } finally {
+      result.cancel();
+    }
+    assertThatThrownBy(() -> server.get("/health")).isInstanceOf(IOException.class);
+    assertThat(JMX.queryNames(beans, null)).isEmpty();
+  }
+
+  @Test
+  void aTakenPortIsRefusedBeforeAnyTopicIsMade() throws Exception {
+    Shop shop = Shop.create();
+    try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        Admin admin = Topics.shared().admin()) {
+      assertThatThrownBy(() -> shop.start(directory, "--statusPort=" + taken.getLocalPort()))
+          .hasMessageContaining("cannot listen on")
+          .hasMessageContaining("--statusPort");
+      assertThat(admin.listTopics().names().get()).noneMatch(name -> name.startsWith(shop.id()));
+    }
+  }
+
+  @Test
+  void whileStartingItIsHealthyButNotReadyAndOnlyEverReads() throws Exception {
+    Local server = Local.onFreePort();
+    try (Monitor monitor = monitor("--statusPort=" + server.port())) {
+      assertThat(server.get("/health").statusCode()).isEqualTo(200);
+      assertThat(server.get("/ready").statusCode()).isEqualTo(503);
+      assertThat(server.get("/status.json").body()).contains("STARTING", monitor.instanceName());
+      assertThat(server.get("/").headers().firstValue("Content-Security-Policy"))
+          .get()
+          .asString()
+          .startsWith("default-src 'none'");
+      assertThat(server.send("HEAD", "/", "").statusCode()).isEqualTo(200);
+      assertThat(server.send("POST", "/health", "").statusCode()).isEqualTo(405);
+      assertThat(server.get("/Monitor.class").statusCode()).isEqualTo(404);
+      assertThat(statusLine(server, "localhost:1")).contains("200");
+      assertThat(statusLine(server, "elsewhere.invalid")).contains("403");
+    }
+  }
+
+  @Test
+  void optionsThatCannotWorkAreRefused() {
+    assertThatThrownBy(() -> monitor("--statusHost=127.0.0.1"))
+        .hasMessageContaining("without --statusPort");
+    assertThatThrownBy(() -> monitor("--statusPort=70000")).hasMessageContaining("from 0 to 65535");
+  }
+
+  private static Monitor monitor(String option) {
+    return new Monitor("app", PipelineOptionsFactory.fromArgs(option).as(MillraceOptions.class));
+  }
+
+  private static String statusLine(Local server, String hostHeader) throws IOException {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), server.port())) {
+      socket
+          .getOutputStream()
+          .write(("GET /health HTTP/1.1\r\nHost: " + hostHeader + "\r\n\r\n").getBytes(UTF_8));
+      return new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)).readLine();
+    }
+  }
+
+  private static List<String> reasons(Local server) throws Exception {
+    JsonNode links = server.stage(Shop.MARKUP).get("heldBy");
+    return links.findValuesAsText("reason");
+  }
+
+  private static Object entries(ObjectName bean) {
+    try {
+      return JMX.getAttribute(bean, "entries");
+    } catch (JMException e) {
+      throw new AssertionError(e);
+    }
+  }
+}

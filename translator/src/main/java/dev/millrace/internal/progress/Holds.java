@@ -1,0 +1,198 @@
+package dev.millrace.internal.progress;
+
+import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.progress.TaskProgress.Branch;
+import dev.millrace.internal.progress.TaskProgress.Hold;
+import dev.millrace.internal.progress.TaskProgress.Kind;
+import dev.millrace.internal.task.Watermarks;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.joda.time.Instant;
+
+/** Follows what holds a watermark from task to task, to its root, and puts each link into words. */
+public final class Holds {
+  /**
+   * One task's part in a hold.
+   *
+   * @param stage the stage's id
+   * @param instance empty if the task has not reported
+   * @param name as in {@link Hold}
+   * @param reason a sentence
+   */
+  public record Link(
+      String stage, int partition, String instance, Kind kind, String name, String reason) {}
+
+  /**
+   * Why a stage's watermark is where it is.
+   *
+   * @param links from the stage's slowest task to the root. There is at least one.
+   */
+  public record Chain(Stage stage, long watermark, List<Link> links) {
+    public Link root() {
+      return links.get(links.size() - 1);
+    }
+
+    @Override
+    public String toString() {
+      return links.stream()
+          .map(Link::reason)
+          .collect(
+              Collectors.joining(
+                  " ", "'" + stage.name() + "' is at " + time(watermark) + ". ", ""));
+    }
+  }
+
+  private record Address(String stage, int partition) {}
+
+  /** A task, as seen from the stage that it sends to, or from nowhere. */
+  private record Visit(Address task, String from) {}
+
+  private final Layout layout;
+  private final Map<String, Stage> stages = new LinkedHashMap<>();
+  private final Map<Address, TaskProgress> tasks = new HashMap<>();
+
+  public Holds(Plan plan, Layout layout, Collection<TaskProgress> progress) {
+    this.layout = layout;
+    plan.stages().forEach(stage -> stages.put(stage.id(), stage));
+    progress.forEach(task -> tasks.put(new Address(task.stage(), task.partition()), task));
+  }
+
+  /** A watermark, for people. */
+  public static String time(long watermark) {
+    if (watermark <= Watermarks.START) {
+      return "the beginning of time";
+    }
+    return watermark >= Watermarks.END ? "the end of time" : new Instant(watermark).toString();
+  }
+
+  /** A chain for each stage that is not done. */
+  public List<Chain> all() {
+    return stages.values().stream().flatMap(stage -> of(stage).stream()).toList();
+  }
+
+  /** Empty if the stage is done. */
+  public Optional<Chain> of(Stage stage) {
+    return IntStream.range(0, layout.tasks(stage))
+        .mapToObj(partition -> new Address(stage.id(), partition))
+        .filter(task -> !tasks.containsKey(task) || !tasks.get(task).done())
+        .min(Comparator.comparingLong(this::watermark))
+        .map(task -> new Chain(stage, watermark(task), follow(task)));
+  }
+
+  private long watermark(Address address) {
+    TaskProgress task = tasks.get(address);
+    return task == null ? Watermarks.START : task.outputWatermark();
+  }
+
+  /** Reports are of different moments, so they can form a circle that the tasks never did. */
+  private List<Link> follow(Address first) {
+    List<Link> links = new ArrayList<>();
+    Set<Visit> seen = new HashSet<>();
+    Optional<Visit> next = Optional.of(new Visit(first, ""));
+    while (next.isPresent() && seen.add(next.get())) {
+      next = visit(next.get(), links);
+    }
+    return links;
+  }
+
+  private Optional<Visit> visit(Visit visit, List<Link> links) {
+    Address at = visit.task();
+    TaskProgress task = tasks.get(at);
+    Stage stage = stages.get(at.stage());
+    if (task == null || stage == null) {
+      String reason =
+          "%s has not reported yet: it waits for an instance, or restores its state."
+              .formatted(capital(name(at)));
+      links.add(new Link(at.stage(), at.partition(), "", Kind.NOTHING, "", reason));
+      return Optional.empty();
+    }
+    Hold hold =
+        task.branches()
+            .getOrDefault(visit.from(), new Branch(task.outputWatermark(), task.heldBy()))
+            .heldBy();
+    links.add(link(stage, task, hold));
+    // A window or a timer is released by the input's watermark, so that is the deeper reason.
+    if (hold.kind() == Kind.STEP && waitsForInput(stage, task, hold)) {
+      hold = task.inputHeldBy();
+      links.add(link(stage, task, hold));
+    }
+    return switch (hold.kind()) {
+      case SENDER -> Optional.of(new Visit(new Address(hold.name(), hold.partition()), at.stage()));
+      case VIEW -> Optional.of(new Visit(new Address(hold.name(), 0), ""));
+      case PARTITION, STEP, NOTHING -> Optional.empty();
+    };
+  }
+
+  private static boolean waitsForInput(Stage stage, TaskProgress task, Hold hold) {
+    return task.inputHeldBy().kind() == Kind.SENDER
+        && task.inputWatermark() < Watermarks.END
+        && hold.name().equals(stage.steps().get(0).name())
+        && stage.steps(Step.Splittable.class).isEmpty();
+  }
+
+  private Link link(Stage stage, TaskProgress task, Hold hold) {
+    String reason =
+        switch (hold.kind()) {
+          case PARTITION ->
+              "Partition %d of topic '%s' holds the watermark, %s."
+                  .formatted(
+                      hold.partition(),
+                      hold.name(),
+                      task.backlog() > 0
+                          ? "and its task has a backlog of " + task.backlog()
+                          : "and has nothing more to read");
+          case SENDER ->
+              "It waits for %s.".formatted(name(new Address(hold.name(), hold.partition())));
+          case VIEW -> hold.detail() + ".";
+          case STEP -> "'%s' %s.".formatted(hold.name(), work(stage, hold.name()));
+          case NOTHING ->
+              "%s has sent all it has, and that is still on its way or being cleaned up."
+                  .formatted(capital(name(new Address(task.stage(), task.partition()))));
+        };
+    if (hold.kind() != Kind.VIEW && !task.waiting().isEmpty()) {
+      reason += " Elements there also wait for a side input.";
+    }
+    return new Link(
+        task.stage(), task.partition(), task.instance(), hold.kind(), hold.name(), reason);
+  }
+
+  private static String work(Stage stage, String name) {
+    Step step = stage.steps().stream().filter(s -> s.name().equals(name)).findFirst().orElse(null);
+    if (step instanceof Step.Splittable) {
+      return "is still reading, and its source gives no later watermark";
+    } else if (step instanceof Step.Stateful) {
+      return "has a timer that has not fired";
+    } else if (step instanceof Step.Group || step instanceof Step.Reduce) {
+      return "has a window that has not fired, with output at that time";
+    } else if (step instanceof Step.Script) {
+      return "is a TestStream that has not advanced its watermark further";
+    }
+    return "has work left from that time";
+  }
+
+  private String name(Address task) {
+    Stage stage = stages.get(task.stage());
+    if (stage == null) {
+      return "stage " + task.stage();
+    }
+    String name = "'" + stage.name() + "'";
+    return layout.tasks(stage) == 1 ? name : "task " + task.partition() + " of " + name;
+  }
+
+  private static String capital(String text) {
+    return Character.toUpperCase(text.charAt(0)) + text.substring(1);
+  }
+}
