@@ -89,7 +89,7 @@ public final class RunReader {
   public <T> WindowedValue<T> with(T newValue, List<BoundedWindow> inWindows) {
     return WindowedValues.of(
         newValue,
-        new Instant(timestamp),
+        Instant.ofEpochMilli(timestamp),
         inWindows,
         pane,
         metadata.recordId(),

@@ -49,7 +49,7 @@ public final class ReadOperator extends Operator implements Outputs {
           Mark.READ_WATERMARK.open(
               task.rows(), task.numberOf(name()), Names.hash(partition.topic()), Watermarks.START);
       boolean known = watermark.get() > Watermarks.START;
-      reader = read.open(partition, known ? new Instant(watermark.get()) : null);
+      reader = read.open(partition, known ? Instant.ofEpochMilli(watermark.get()) : null);
     }
 
     public long start() {
@@ -126,7 +126,7 @@ public final class ReadOperator extends Operator implements Outputs {
                             "The watermark of '%s' has stood at %s for %d s, so no later window"
                                 + " can close. Partition %s holds it, with a backlog of %d.",
                             name(),
-                            BoundedWindow.formatTimestamp(new Instant(hold())),
+                            BoundedWindow.formatTimestamp(Instant.ofEpochMilli(hold())),
                             still.toSeconds(),
                             slowest.position.partition(),
                             slowest.position.records())));

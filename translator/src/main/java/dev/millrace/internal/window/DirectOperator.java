@@ -127,7 +127,7 @@ public final class DirectOperator extends Head {
   private void fire(StoredRow row) {
     ByteReader key = Table.read(row.key());
     ByteReader value = new ByteReader(row.value());
-    Instant end = new Instant(key.sortable());
+    Instant end = Instant.ofEpochMilli(key.sortable());
     CausedByDrain cause = value.u8() == 1 ? CausedByDrain.CAUSED_BY_DRAIN : task.cause();
     byte[] encoded = key.keyPart(value);
     if (window == null || !Arrays.equals(encoded, windowBytes)) {

@@ -237,7 +237,7 @@ public final class KeyedTimers implements TimerInternals {
 
   @Override
   public Instant currentProcessingTime() {
-    return new Instant(clock.millis());
+    return Instant.ofEpochMilli(clock.millis());
   }
 
   /**
@@ -247,17 +247,17 @@ public final class KeyedTimers implements TimerInternals {
    */
   @Override
   public Instant currentSynchronizedProcessingTime() {
-    return firing ? new Instant(clock.millis() + 1) : BoundedWindow.TIMESTAMP_MIN_VALUE;
+    return firing ? Instant.ofEpochMilli(clock.millis() + 1) : BoundedWindow.TIMESTAMP_MIN_VALUE;
   }
 
   @Override
   public Instant currentInputWatermarkTime() {
-    return new Instant(input.get());
+    return Instant.ofEpochMilli(input.get());
   }
 
   /** What the watermark will be when the bundle ends, so that no pane depends on where it does. */
   @Override
   public Instant currentOutputWatermarkTime() {
-    return new Instant(output.get());
+    return Instant.ofEpochMilli(output.get());
   }
 }

@@ -181,7 +181,7 @@ public final class DriverRun implements AutoCloseable {
             String.format(
                 "'%s' is at %s, because %s",
                 stage.name(),
-                BoundedWindow.formatTimestamp(new Instant(task.outputWatermark())),
+                BoundedWindow.formatTimestamp(Instant.ofEpochMilli(task.outputWatermark())),
                 reason(task.heldBy())));
       }
     }
