@@ -32,7 +32,8 @@ final class NumberedAvroCoder<T> extends AvroCoder<T> {
   public void encode(T value, OutputStream out) throws IOException {
     if (number < 0) {
       throw new IllegalStateException(
-          ("A value of the Avro schema %s is to be stored, but the pipeline did not declare that schema"
+          ("A value of the Avro schema %s is to be stored, but the pipeline did not"
+                  + " declare that schema"
                   + " when it was built. Give each StateSpec its coder at construction.")
               .formatted(getSchema().getFullName()));
     }

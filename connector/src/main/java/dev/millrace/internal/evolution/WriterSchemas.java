@@ -41,7 +41,8 @@ public final class WriterSchemas implements Serializable {
   public synchronized Schema get(int number) {
     if (number < 0 || number >= schemas.size()) {
       throw new IllegalStateException(
-          ("A stored value was written with Avro schema %d, which the manifest did not have when this"
+          ("A stored value was written with Avro schema %d, which the manifest did not"
+                  + " have when this"
                   + " instance started. Stop the instance, and start the newest version.")
               .formatted(number));
     }

@@ -148,6 +148,7 @@ public final class Parts {
   /** Beam shows a StateSpec's coders only to a binder. Nobody uses the state that it returns. */
   @SuppressWarnings("NullAway")
   private final class Declared implements StateBinder {
+    @SuppressWarnings("TypeParameterUnusedInFormals")
     private <S> S state(String id, String pattern, Coder<?> values) {
       coded("state '" + id + "'", pattern, values);
       return null;

@@ -119,7 +119,8 @@ final class Negotiation implements AutoCloseable {
     Manifest stored = state.manifest().orElse(null);
     if (stored == null) {
       throw new IllegalStateException(
-          "There is nothing to check against: %s has never run on this cluster. Check --applicationId."
+          ("There is nothing to check against: %s has never run on this cluster. Check"
+                  + " --applicationId.")
               .formatted(application));
     }
     ControlState last = committed();

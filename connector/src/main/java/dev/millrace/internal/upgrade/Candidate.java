@@ -5,15 +5,15 @@ import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shape.Outline;
 import dev.millrace.internal.shape.StepShape.Kind;
 import java.util.List;
-import java.util.SortedMap;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** A step of the new code that can store something. */
 record Candidate(Step step, Kind kind, Outline.Place place, List<Step> namesakes) {
   /** By name. A ParDo that needs stable input is two steps of one name, and one candidate. */
-  static SortedMap<String, Candidate> of(Plan plan, Outline outline) {
-    SortedMap<String, Candidate> found = new TreeMap<>();
+  static Map<String, Candidate> of(Plan plan, Outline outline) {
+    Map<String, Candidate> found = new TreeMap<>();
     plan.steps(Step.class).stream()
         .filter(step -> Kind.of(step).isPresent())
         .collect(Collectors.groupingBy(Step::name))

@@ -14,14 +14,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Which step of the new code takes over from which stored one. */
 final class Heirs {
-  private final SortedMap<String, Candidate> candidates;
+  private final Map<String, Candidate> candidates;
   private final Set<String> fresh;
   private final Map<String, StepShape> forebears = new TreeMap<>();
   private final List<StepShape> gone = new ArrayList<>();
@@ -30,8 +29,7 @@ final class Heirs {
   private final Set<String> notes = new TreeSet<>();
 
   /** The steps named in {@code fresh} are to start afresh, so they inherit nothing. */
-  Heirs(
-      Shape stored, SortedMap<String, Candidate> candidates, Requests requests, Set<String> fresh) {
+  Heirs(Shape stored, Map<String, Candidate> candidates, Requests requests, Set<String> fresh) {
     this.candidates = candidates;
     this.fresh = fresh;
     Map<StepShape, String> unclaimed = new LinkedHashMap<>();

@@ -1,5 +1,6 @@
 package dev.millrace.internal.upgrade;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shape.Outline;
@@ -58,7 +59,8 @@ final class Obstacles {
         && !old.origins().containsAll(step.origins())
         && past.hasSeenTheEnd(old)) {
       found.add(
-          "'%s' gains a source, but its input has already ended, so it would drop the new elements as late. %s."
+          ("'%s' gains a source, but its input has already ended, so it would drop the"
+                  + " new elements as late. %s.")
               .formatted(
                   step.name(),
                   step.kind() == Kind.VIEW
@@ -71,7 +73,8 @@ final class Obstacles {
     if (takeover.plan().steps(Step.Publish.class).stream()
         .anyMatch(view -> isLiveTable(view) && view.name().equals(step.name()))) {
       found.add(
-          "The LiveTable '%s' has changed: %s. Change it back, or give it a new name and a copy of the topic."
+          ("The LiveTable '%s' has changed: %s. Change it back, or give it a new name"
+                  + " and a copy of the topic.")
               .formatted(step.name(), how));
       return;
     }
@@ -87,7 +90,8 @@ final class Obstacles {
 
   private void waiting(StepShape old, String change) {
     found.add(
-        ("Elements wait in front of '%s' for a side input, and %s. Run the old version until the side input is ready, or give them up with %s.")
+        ("Elements wait in front of '%s' for a side input, and %s. Run the old version"
+                + " until the side input is ready, or give them up with %s.")
             .formatted(old.name(), change, discarding(old.name())));
   }
 
@@ -97,7 +101,8 @@ final class Obstacles {
         && !goesWithItsOwner(old)
         && !past.isDone(old)) {
       found.add(
-          ("'%s', %s, is gone, and its state and elements in flight would be lost. If it was renamed, say so with %s. To give them up, use %s.")
+          ("'%s', %s, is gone, and its state and elements in flight would be lost. If it"
+                  + " was renamed, say so with %s. To give them up, use %s.")
               .formatted(
                   old.name(),
                   old.kind().words(),
@@ -127,7 +132,8 @@ final class Obstacles {
     } else if (isLiveTable(step.step())
         && !Collections.disjoint(takeover.origins(step), storedNames())) {
       found.add(
-          ("The LiveTable '%s' would start empty, as its topic is not read again. If it was renamed,"
+          ("The LiveTable '%s' would start empty, as its topic is not read again. If it"
+                  + " was renamed,"
                   + " say so with %s. If not, fill it from a copy of the topic.")
               .formatted(step.name(), mapping("OLD NAME", "NEW NAME")));
     } else if (step.kind() == Kind.VIEW) {
@@ -150,7 +156,9 @@ final class Obstacles {
           .ifPresent(
               old ->
                   found.add(
-                      ("The new view '%s' would miss all of '%s', which has finished and is not run again. Name the view in --rebuildViews, or give it a source of its own.")
+                      ("The new view '%s' would miss all of '%s', which has finished and"
+                              + " is not run again. Name the view in --rebuildViews, or give it a"
+                              + " source of its own.")
                           .formatted(step.name(), old.source())));
     }
   }
@@ -166,7 +174,8 @@ final class Obstacles {
   /** Taking a rename for a replacement would read a source twice, or empty a view. */
   private void renamedOrReplaced(String what, String oldName, String newName) {
     found.add(
-        "The %s '%s' is gone and '%s' is new. If it was renamed, say so with %s. If it was replaced, use %s."
+        ("The %s '%s' is gone and '%s' is new. If it was renamed, say so with %s. If it"
+                + " was replaced, use %s.")
             .formatted(what, oldName, newName, mapping(oldName, newName), discarding(oldName)));
   }
 
@@ -181,7 +190,9 @@ final class Obstacles {
                       .anyMatch(
                           step -> !heirs.isMapped(step) && names(now).contains(step.name()))) {
                 found.add(
-                    ("The steps %s are now %s. Beam numbers them by position, so a step could get another's state. Give each a name of its own, and map the old names to the new with --transformNameMapping.")
+                    ("The steps %s are now %s. Beam numbers them by position, so a step"
+                            + " could get another's state. Give each a name of its own, and map"
+                            + " the old names to the new with --transformNameMapping.")
                         .formatted(names(old), names(now)));
               }
             });
@@ -205,7 +216,6 @@ final class Obstacles {
   }
 
   private static String mapping(String from, String to) {
-    return "--transformNameMapping="
-        + com.fasterxml.jackson.databind.node.JsonNodeFactory.instance.objectNode().put(from, to);
+    return "--transformNameMapping=" + JsonNodeFactory.instance.objectNode().put(from, to);
   }
 }

@@ -64,13 +64,15 @@ final class Rebuild {
       for (Step step : lineage.upTo(List.of(view))) {
         if (step instanceof Step.Read) {
           found.add(
-              "The view '%s' cannot be rebuilt, because '%s' does not read its topic again. Write the new entries to the topic."
+              ("The view '%s' cannot be rebuilt, because '%s' does not read its topic"
+                      + " again. Write the new entries to the topic.")
                   .formatted(view.name(), step.name()));
         }
       }
       for (Step other : alsoFed(lineage.origins(view), views)) {
         found.add(
-            ("The view '%s' cannot be rebuilt, because its source also feeds '%s', which would get every element twice. %s.")
+            ("The view '%s' cannot be rebuilt, because its source also feeds '%s', which"
+                    + " would get every element twice. %s.")
                 .formatted(
                     view.name(),
                     other.name(),

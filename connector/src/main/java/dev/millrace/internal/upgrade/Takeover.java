@@ -18,7 +18,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -34,7 +33,7 @@ public final class Takeover {
   private final Blueprint blueprint;
   private final @Nullable Manifest stored;
   private final Shape before;
-  private final SortedMap<String, Candidate> candidates;
+  private final Map<String, Candidate> candidates;
   private final Lineage lineage;
   private final Rebuild rebuild;
   private final Heirs heirs;
@@ -160,7 +159,8 @@ public final class Takeover {
     obstacles.addAll(Obstacles.find(this, new Past(stored, committed)));
     if (!obstacles.isEmpty()) {
       throw new IllegalStateException(
-          ("This pipeline cannot take over the state of application '%s'.%n- %s%nNothing was changed, so the old version can still start."
+          ("This pipeline cannot take over the state of application '%s'.%n- %s%nNothing"
+                  + " was changed, so the old version can still start."
                   + " To start afresh instead, use another --applicationId, or dev.millrace.Reset.")
               .formatted(applicationId, String.join(System.lineSeparator() + "- ", obstacles)));
     }
@@ -179,7 +179,8 @@ public final class Takeover {
             .toList();
     if (!numbered.isEmpty()) {
       lines.add(
-          ("Beam has numbered the names of %s by position, and their state is kept under those names."
+          ("Beam has numbered the names of %s by position, and their state is kept under"
+                  + " those names."
                   + " Give each transform a name of its own, or a later upgrade may be refused.")
               .formatted(numbered));
     }
@@ -192,7 +193,8 @@ public final class Takeover {
     }
     for (String request : rebuild.repeated()) {
       lines.add(
-          "--rebuildViews=%s was carried out by an earlier start. To rebuild again, end it with a new @label."
+          ("--rebuildViews=%s was carried out by an earlier start. To rebuild again, end"
+                  + " it with a new @label.")
               .formatted(request));
     }
     return lines;
@@ -211,7 +213,8 @@ public final class Takeover {
         lines.add("'%s' starts empty.".formatted(step.name()));
       } else if (old != null && past.hasFinished(old)) {
         lines.add(
-            ("The bounded source '%s' has finished and is not run again, even if its data has changed."
+            ("The bounded source '%s' has finished and is not run again, even if its"
+                    + " data has changed."
                     + " --rebuildViews fills a view again.")
                 .formatted(step.source()));
       } else if (old != null && !old.name().equals(step.name())) {
