@@ -1,8 +1,12 @@
 package dev.millrace.examples;
 
 import dev.millrace.examples.flights.FlightsCommand;
+import dev.millrace.examples.sessions.SessionsCommand;
+import dev.millrace.examples.support.BrokerCommand;
 import dev.millrace.examples.support.Terminal;
 import dev.millrace.examples.support.UserError;
+import dev.millrace.examples.timeouts.TimeoutsCommand;
+import dev.millrace.examples.watch.WatchCommand;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -13,7 +17,13 @@ import picocli.CommandLine.Command;
     description = "Runs an example. For its options: examples/run EXAMPLE --help",
     synopsisSubcommandLabel = "EXAMPLE",
     commandListHeading = "%nExamples:%n",
-    subcommands = {FlightsCommand.class})
+    subcommands = {
+      FlightsCommand.class,
+      SessionsCommand.class,
+      TimeoutsCommand.class,
+      WatchCommand.class,
+      BrokerCommand.class
+    })
 public final class Main implements Runnable {
   @CommandLine.Option(
       names = {"-h", "--help"},

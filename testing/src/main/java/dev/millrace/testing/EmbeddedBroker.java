@@ -32,7 +32,8 @@ public final class EmbeddedBroker implements Broker {
    * Starts a broker with the given broker settings, such as {@code auto.create.topics.enable}.
    *
    * <p>{@code listeners} adds to the broker's own plain listener. Port 0 picks a free port, so
-   * {@code SASL_SSL://127.0.0.1:0} is then found by {@code bootstrapServers("SASL_SSL")}.
+   * {@code SASL_SSL://127.0.0.1:0} is then found by {@code bootstrapServers("SASL_SSL")}. {@code
+   * PLAINTEXT://127.0.0.1:9092} gives the plain listener that port.
    *
    * @throws IllegalArgumentException if a listener is not on a loopback address
    */

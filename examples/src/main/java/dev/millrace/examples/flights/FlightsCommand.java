@@ -72,7 +72,7 @@ public final class FlightsCommand implements Runnable {
     }
     noteUnknownOrigins(feeds, states, progress);
 
-    try (Workspace workspace = Workspace.open("flights", runnerFlags, progress)) {
+    try (Workspace workspace = Workspace.open("flights", null, runnerFlags, progress)) {
       Cluster cluster = workspace.cluster();
       List<String> flightTopics = load(feeds, cluster, progress);
       String reportTopic = cluster.createTopic("report", 1);

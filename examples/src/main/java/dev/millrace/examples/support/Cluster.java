@@ -22,6 +22,7 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serializer;
@@ -44,11 +45,20 @@ public final class Cluster {
     return bootstrapServers;
   }
 
-  /** Creates a topic of this run, and returns its full name. */
+  /** Creates a topic of this run, unless another instance has, and returns its full name. */
   public String createTopic(String name, int partitions) {
+    return createTopic(name, partitions, Map.of());
+  }
+
+  /** As {@link #createTopic(String, int)}, with settings of the topic. */
+  public String createTopic(String name, int partitions, Map<String, String> settings) {
     String topic = runId + "-" + name;
-    new Borrowed(bootstrapServers).createTopic(topic, partitions);
-    return topic;
+    try {
+      new Borrowed(bootstrapServers).createTopic(topic, partitions, settings);
+      return topic;
+    } catch (TopicExistsException made) {
+      return topic;
+    }
   }
 
   /** Writes the values, and returns once the broker has them all. */
@@ -139,7 +149,7 @@ public final class Cluster {
     return new HashMap<>(Map.of("bootstrap.servers", bootstrapServers));
   }
 
-  private static <T> T await(Future<T> future) {
+  static <T> T await(Future<T> future) {
     try {
       return future.get();
     } catch (ExecutionException e) {

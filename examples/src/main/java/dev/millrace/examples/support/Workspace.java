@@ -17,6 +17,7 @@ import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.options.PipelineOptionsFactory;
 import org.apache.kafka.common.utils.Utils;
 import org.joda.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where an example runs: a broker, a fresh application id and a state directory. Closing it, or
@@ -29,11 +30,20 @@ public final class Workspace implements AutoCloseable {
   private final PrintWriter progress;
   private final Cluster cluster;
   private final List<String> runnerArguments;
+  private final List<PipelineResult> started = new ArrayList<>();
 
-  private Workspace(String example, RunnerFlags flags, PrintWriter progress, Cleanup cleanup) {
+  private Workspace(
+      String example,
+      @Nullable String sharedId,
+      RunnerFlags flags,
+      PrintWriter progress,
+      Cleanup cleanup) {
     this.cleanup = cleanup;
     this.progress = progress;
-    String runId = "millrace-" + example + "-" + UUID.randomUUID().toString().substring(0, 8);
+    String runId =
+        sharedId != null
+            ? sharedId
+            : "millrace-" + example + "-" + UUID.randomUUID().toString().substring(0, 8);
     if (flags.bootstrapServers == null) {
       progress.println("Starting a Kafka broker ...");
       Broker broker = cleanup.<Broker>make(EmbeddedBroker::start, Broker::close);
@@ -42,7 +52,7 @@ public final class Workspace implements AutoCloseable {
       progress.println("Connecting to " + flags.bootstrapServers + " as " + runId + " ...");
       Cluster users = new Cluster(flags.bootstrapServers, runId);
       users.checkReachable();
-      cluster = cleanup.make(() -> users, Cluster::deleteAll);
+      cluster = sharedId != null ? users : cleanup.make(() -> users, Cluster::deleteAll);
     }
     Path stateDir = cleanup.make(Workspace::temporaryDirectory, dir -> Utils.delete(dir.toFile()));
     runnerArguments = new ArrayList<>(flags.tuningArguments());
@@ -52,11 +62,16 @@ public final class Workspace implements AutoCloseable {
     runnerArguments.add("--stateDir=" + stateDir);
   }
 
-  /** Connects to the user's broker, or starts one. */
-  public static Workspace open(String example, RunnerFlags flags, PrintWriter progress) {
+  /**
+   * Connects to the user's broker, or starts one.
+   *
+   * @param sharedId an application that other instances may run too, and whose topics are kept
+   */
+  public static Workspace open(
+      String example, @Nullable String sharedId, RunnerFlags flags, PrintWriter progress) {
     Cleanup cleanup = new Cleanup(progress);
     try {
-      return new Workspace(example, flags, progress, cleanup);
+      return new Workspace(example, sharedId, flags, progress, cleanup);
     } catch (RuntimeException e) {
       cleanup.close();
       throw e;
@@ -72,6 +87,26 @@ public final class Workspace implements AutoCloseable {
     String[] arguments =
         Stream.concat(runnerArguments.stream(), Stream.of(options)).toArray(String[]::new);
     return Pipeline.create(PipelineOptionsFactory.fromArgs(arguments).create());
+  }
+
+  /** Returns a client that follows {@code output}, and that is closed with the workspace. */
+  public TextClient client(String output) {
+    return cleanup.make(
+        () -> new TextClient(cluster.bootstrapServers(), output), TextClient::close);
+  }
+
+  /** Starts a pipeline that runs until the workspace is closed. */
+  public void start(Pipeline pipeline) {
+    started.add(cleanup.make(pipeline::run, Workspace::stop));
+  }
+
+  /** Throws if a started pipeline has ended, with its own failure if it has one. */
+  public void checkRunning() {
+    for (PipelineResult result : started) {
+      if (result.getState().isTerminal()) {
+        throw new IllegalStateException("The pipeline ended as " + result.waitUntilFinish());
+      }
+    }
   }
 
   /** Runs the pipeline to its end. */

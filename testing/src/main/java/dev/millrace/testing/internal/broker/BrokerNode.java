@@ -11,7 +11,6 @@ import java.net.BindException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -83,7 +82,14 @@ public final class BrokerNode implements AutoCloseable {
     wanted.add(new Listener(PLAIN_LISTENER, LOOPBACK, port));
     String added = overrides.get("listeners");
     if (added != null) {
-      Arrays.stream(added.split(",")).map(Listener::parse).forEach(wanted::add);
+      for (String text : added.split(",", -1)) {
+        Listener listener = Listener.parse(text);
+        if (listener.name().equals(PLAIN_LISTENER)) {
+          wanted.set(1, listener);
+        } else {
+          wanted.add(listener);
+        }
+      }
     }
     for (int attempt = 1; ; attempt++) {
       try {

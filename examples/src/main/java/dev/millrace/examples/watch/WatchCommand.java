@@ -1,0 +1,60 @@
+package dev.millrace.examples.watch;
+
+import dev.millrace.examples.support.ExampleCommand;
+import dev.millrace.examples.support.TextClient;
+import dev.millrace.examples.support.Workspace;
+import org.apache.beam.sdk.Pipeline;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Runs {@link TrafficPipeline} on made-up clicks until it is stopped, with the status page on. */
+@Command(
+    name = "watch",
+    description = "Keeps running on generated clicks, with the status page on. Ctrl-C stops it.")
+public final class WatchCommand extends ExampleCommand {
+  @Option(
+      names = "--statusPort",
+      paramLabel = "PORT",
+      defaultValue = "8080",
+      description = "The status page's port. By default 8080.")
+  int statusPort;
+
+  @Option(
+      names = "--statusHost",
+      paramLabel = "ADDRESS",
+      defaultValue = "127.0.0.1",
+      description = "The address that it listens on. By default 127.0.0.1.")
+  String statusHost = "";
+
+  @Option(
+      names = "--applicationId",
+      paramLabel = "ID",
+      description =
+          "Instances with the same id and broker share the work, and leave their topics behind. By default a new id.")
+  @Nullable String applicationId;
+
+  @Override
+  protected @Nullable String sharedId() {
+    return applicationId;
+  }
+
+  @Override
+  protected void run(Workspace workspace) {
+    String clicks = workspace.cluster().createTopic("clicks", 4);
+    String traffic = workspace.cluster().createTopic("traffic", 1);
+    Pipeline pipeline =
+        workspace.newPipeline("--statusPort=" + statusPort, "--statusHost=" + statusHost);
+    TrafficPipeline.build(pipeline, workspace.cluster().bootstrapServers(), clicks, traffic);
+
+    TextClient client = workspace.client(traffic);
+    workspace.start(pipeline);
+    out().printf("Watch it at http://%s:%d/ and stop it with Ctrl-C.%n", statusHost, statusPort);
+    Clicks generator = new Clicks(client, clicks);
+    while (true) {
+      workspace.checkRunning();
+      generator.sendDue();
+      client.poll().forEach(out()::println);
+    }
+  }
+}

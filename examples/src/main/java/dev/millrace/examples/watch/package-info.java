@@ -1,0 +1,2 @@
+/** Something to watch. Start at {@link dev.millrace.examples.watch.TrafficPipeline}. */
+package dev.millrace.examples.watch;
