@@ -67,7 +67,8 @@ public class AvroSerializer<T> implements Serializer<T> {
   /**
    * {@inheritDoc}
    *
-   * @throws SerializationException if the value does not fit its schema
+   * @throws org.apache.kafka.common.errors.SerializationException if the value does not fit its
+   *     schema
    */
   @Override
   public synchronized byte @Nullable [] serialize(String topic, @Nullable T value) {
