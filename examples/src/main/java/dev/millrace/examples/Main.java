@@ -1,5 +1,6 @@
 package dev.millrace.examples;
 
+import dev.millrace.examples.enrich.EnrichCommand;
 import dev.millrace.examples.flights.FlightsCommand;
 import dev.millrace.examples.sessions.SessionsCommand;
 import dev.millrace.examples.support.BrokerCommand;
@@ -20,6 +21,7 @@ import picocli.CommandLine.Command;
     subcommands = {
       FlightsCommand.class,
       SessionsCommand.class,
+      EnrichCommand.class,
       TimeoutsCommand.class,
       WatchCommand.class,
       BrokerCommand.class
@@ -55,7 +57,8 @@ public final class Main implements Runnable {
     } else {
       LoggerFactory.getLogger(Main.class).error("The example failed", failure);
       command.getErr().println("The example failed: " + Terminal.printable(failure.toString()));
-      command.getErr().println("The details are in examples/target/run.log");
+      String log = System.getProperty("org.slf4j.simpleLogger.logFile", "the log above");
+      command.getErr().println("The details are in " + log);
     }
     return 1;
   }

@@ -10,6 +10,7 @@ public final class RunnerFlags {
   @Option(
       names = "--bootstrapServers",
       paramLabel = "HOST:PORT",
+      defaultValue = "${env:EXAMPLE_BOOTSTRAP_SERVERS}",
       description = "A broker to use. By default, one is started for this run.")
   @Nullable String bootstrapServers;
 

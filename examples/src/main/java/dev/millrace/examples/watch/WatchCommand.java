@@ -16,20 +16,21 @@ public final class WatchCommand extends ExampleCommand {
   @Option(
       names = "--statusPort",
       paramLabel = "PORT",
-      defaultValue = "8080",
+      defaultValue = "${env:EXAMPLE_STATUS_PORT:-8080}",
       description = "The status page's port. By default 8080.")
   int statusPort;
 
   @Option(
       names = "--statusHost",
       paramLabel = "ADDRESS",
-      defaultValue = "127.0.0.1",
+      defaultValue = "${env:EXAMPLE_STATUS_HOST:-127.0.0.1}",
       description = "The address that it listens on. By default 127.0.0.1.")
   String statusHost = "";
 
   @Option(
       names = "--applicationId",
       paramLabel = "ID",
+      defaultValue = "${env:EXAMPLE_APPLICATION_ID}",
       description =
           "Instances with the same id and broker share the work, and leave their topics behind. By default a new id.")
   @Nullable String applicationId;
