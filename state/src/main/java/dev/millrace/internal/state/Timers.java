@@ -1,5 +1,7 @@
 package dev.millrace.internal.state;
 
+import java.util.Iterator;
+import dev.millrace.internal.store.StoredRow;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -94,6 +96,20 @@ public final class Timers {
     if (times != null) {
       dequeue(code, row, times);
       rows.delete(row);
+    }
+  }
+
+  /** Deletes all of a key's timers in one namespace and domain. */
+  public void deleteAll(byte[] key, StateNamespace namespace, TimeDomain domain) {
+    int code = DOMAINS.indexOf(domain);
+    if (queues.get(code).leastKey() == null) {
+      return;
+    }
+    byte[] prefix = timerKey(code, new byte[][] {key, namespaces.encode(namespace)});
+    for (Iterator<StoredRow> found = rows.withPrefix(prefix); found.hasNext(); ) {
+      StoredRow row = found.next();
+      dequeue(code, row.key(), row.value());
+      rows.delete(row.key());
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.millrace.internal.metrics;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 import org.apache.beam.runners.core.metrics.MetricsContainerStepMap;
 import org.apache.beam.sdk.metrics.MetricResults;
 
@@ -7,6 +9,11 @@ import org.apache.beam.sdk.metrics.MetricResults;
 public final class InstanceMetrics {
   private final MetricsContainerStepMap attempted = new MetricsContainerStepMap();
   private final MetricsContainerStepMap committed = new MetricsContainerStepMap();
+  private final Set<String> stepsWithHistograms = ConcurrentHashMap.newKeySet();
+
+  void noteHistogram(String step) {
+    stepsWithHistograms.add(step);
+  }
 
   synchronized void addAttempted(MetricsContainerStepMap bundle) {
     attempted.updateAll(bundle);
@@ -17,6 +24,6 @@ public final class InstanceMetrics {
   }
 
   public synchronized MetricResults results() {
-    return MetricsContainerStepMap.asMetricResults(attempted, committed);
+    return new Results(attempted, committed, Set.copyOf(stepsWithHistograms));
   }
 }

@@ -82,6 +82,7 @@ public final class TaskMetrics implements MetricsContainer {
 
   @Override
   public Histogram getHistogram(MetricName name, HistogramData.BucketType buckets) {
+    instance.noteHistogram(currentStep.get());
     return ofStep().getHistogram(name, buckets);
   }
 }

@@ -1,5 +1,8 @@
 package dev.millrace.internal.pardo;
 
+import org.apache.beam.sdk.transforms.reflect.DoFnSignatures;
+import dev.millrace.internal.task.Elements;
+import dev.millrace.internal.shuffle.RunWriter;
 import dev.millrace.internal.plan.Flow;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.progress.TaskProgress.Hold;
@@ -13,9 +16,11 @@ import org.apache.beam.sdk.values.WindowedValue;
 public final class CallOperator extends Operator {
   private final SideInputs sideInputs;
   private final FnInstance fn;
+  private final boolean observesWindow;
 
   public CallOperator(TaskContext task, Step.Call step, TaggedOutputs outputs) {
     super(task, step.name());
+    observesWindow = !step.views().isEmpty() || DoFnSignatures.signatureForDoFn(step.fn().fn()).processElement().observesWindow();
     Flow input = step.input();
     Coding coding = Coding.whole(input.coder(), input.windowing(), task.application().coders());
     sideInputs = new SideInputs(task, step, coding, this::process);
@@ -31,7 +36,11 @@ public final class CallOperator extends Operator {
 
   private void process(WindowedValue<Object> element) {
     fn.ensureBundle();
-    fn.runner().processElement(element);
+    if (observesWindow && RunWriter.onlyWindow(element) == null) {
+      Elements.inEachWindow(element).forEach(fn.runner()::processElement);
+    } else {
+      fn.runner().processElement(element);
+    }
   }
 
   @Override

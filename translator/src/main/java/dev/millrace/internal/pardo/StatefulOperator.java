@@ -1,5 +1,6 @@
 package dev.millrace.internal.pardo;
 
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shuffle.RunReader;
@@ -29,6 +30,7 @@ public final class StatefulOperator extends FnHead {
   private final WindowCleanup cleanup;
   private final StatefulDoFnRunner<Object, Object, BoundedWindow> runner;
   private final WindowingStrategy<?, ?> windowing;
+  private final @Nullable TimeSorter sorter;
   private boolean discarded;
 
   public StatefulOperator(TaskContext task, Step.Stateful step, TaggedOutputs outputs) {
@@ -44,8 +46,12 @@ public final class StatefulOperator extends FnHead {
             new FnInstance.Context(task, keyed),
             windowing,
             cleanup,
-            this::clear,
-            DoFnSignatures.signatureForDoFn(fn.fn()).processElement().requiresTimeSortedInput());
+            cleanup::clear,
+            false);
+    sorter =
+        DoFnSignatures.signatureForDoFn(fn.fn()).processElement().requiresTimeSortedInput()
+            ? new TimeSorter(task, step.fn().input(), keyed, this::call)
+            : null;
   }
 
   @Override
@@ -74,18 +80,32 @@ public final class StatefulOperator extends FnHead {
   private void process(WindowedValue<Object> element, byte[] key) {
     BoundedWindow window = RunWriter.onlyWindow(element);
     if (window == null) {
-      element.explodeWindows().forEach(inOneWindow -> process(inOneWindow, key));
+      Elements.inEachWindow(element).forEach(inOneWindow -> process(inOneWindow, key));
     } else if (LateDataUtils.garbageCollectionTime(window, windowing).getMillis()
         < keyed.inputWatermark()) {
       task.dropLate();
     } else {
       keyed.setKey(keyOf(element), key);
-      fn.ensureBundle();
-      (cleanup.isNeeded() ? runner : fn.runner()).processElement(element);
+      if (sorter == null) {
+        call(element);
+      } else {
+        sorter.add(element, window);
+      }
     }
   }
 
+  private void call(WindowedValue<Object> element) {
+    fn.ensureBundle();
+    if (cleanup.isNeeded()) {
+      cleanup.setForWindow(element, element.getWindows().iterator().next());
+    }
+    fn.runner().processElement(element);
+  }
+
   private void fire(TimerInternals.TimerData timer) {
+    if (sorter != null && sorter.fire(timer)) {
+      return;
+    }
     fn.ensureBundle();
     runner.onTimer(
         timer.getTimerId(),
@@ -96,10 +116,6 @@ public final class StatefulOperator extends FnHead {
         timer.getOutputTimestamp(),
         timer.getDomain(),
         timer.causedByDrain());
-  }
-
-  private void clear(BoundedWindow window) {
-    cleanup.clear(window, runner.getSystemStateTags());
   }
 
   private long watermark() {

@@ -38,10 +38,7 @@ final class WindowCleanup implements StatefulDoFnRunner.CleanupTimer<Object> {
     this.keyed = keyed;
     declaredState =
         new StatefulDoFnRunner.StateInternalsStateCleaner<>(fn, keyed.state(), windowCoder);
-    DoFnSignature signature = DoFnSignatures.signatureForDoFn(fn);
-    emits =
-        signature.onWindowExpiration() != null
-            || signature.processElement().requiresTimeSortedInput();
+    emits = DoFnSignatures.signatureForDoFn(fn).onWindowExpiration() != null;
   }
 
   boolean isNeeded() {
@@ -67,10 +64,8 @@ final class WindowCleanup implements StatefulDoFnRunner.CleanupTimer<Object> {
     return id.equals(TIMER);
   }
 
-  void clear(BoundedWindow window, List<StateTag<?>> systemState) {
+  void clear(BoundedWindow window) {
     declaredState.clearForWindow(window);
-    for (StateTag<?> tag : systemState) {
-      keyed.state().state(StateNamespaces.window(windowCoder, window), tag).clear();
-    }
+    keyed.deleteClockTimers(StateNamespaces.window(windowCoder, window));
   }
 }

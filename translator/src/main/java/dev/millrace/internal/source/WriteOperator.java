@@ -1,5 +1,6 @@
 package dev.millrace.internal.source;
 
+import dev.millrace.internal.task.Elements;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.io.Outputs;
@@ -31,7 +32,7 @@ public final class WriteOperator extends Operator implements Outputs {
   @Override
   protected void receive(WindowedValue<Object> element) throws Exception {
     if (RunWriter.onlyWindow(element) == null) {
-      for (WindowedValue<Object> inOneWindow : element.explodeWindows()) {
+      for (WindowedValue<Object> inOneWindow : Elements.inEachWindow(element)) {
         receive(inOneWindow);
       }
       return;

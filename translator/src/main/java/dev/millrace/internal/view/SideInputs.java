@@ -1,5 +1,6 @@
 package dev.millrace.internal.view;
 
+import dev.millrace.internal.task.Elements;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteKey;
@@ -103,7 +104,7 @@ public final class SideInputs implements SideInputReader {
     if (window != null) {
       return window.equals(readyWindow) || check(element, window);
     }
-    for (WindowedValue<Object> inOneWindow : element.explodeWindows()) {
+    for (WindowedValue<Object> inOneWindow : Elements.inEachWindow(element)) {
       if (admits(inOneWindow)) {
         target.accept(inOneWindow);
       }

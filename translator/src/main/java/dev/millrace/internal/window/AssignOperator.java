@@ -1,5 +1,6 @@
 package dev.millrace.internal.window;
 
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shuffle.RunWriter;
 import dev.millrace.internal.task.Edge;
@@ -35,7 +36,7 @@ public final class AssignOperator extends Operator {
     if (RunWriter.onlyWindow(element) != null) {
       assign(element);
     } else {
-      for (WindowedValue<Object> inOneWindow : element.explodeWindows()) {
+      for (WindowedValue<Object> inOneWindow : Elements.inEachWindow(element)) {
         assign(inOneWindow);
       }
     }
@@ -44,17 +45,7 @@ public final class AssignOperator extends Operator {
   private void assign(WindowedValue<Object> element) throws Exception {
     Collection<BoundedWindow> windows = windowsOf(element);
     if (!windows.isEmpty()) {
-      output.emit(
-          WindowedValues.of(
-              element.getValue(),
-              element.getTimestamp(),
-              windows,
-              element.getPaneInfo(),
-              element.getRecordId(),
-              element.getRecordOffset(),
-              element.causedByDrain(),
-              element.getOpenTelemetryContext(),
-              element.getValueKind()));
+      output.emit(Elements.inWindows(element, windows));
     }
   }
 
@@ -84,7 +75,8 @@ public final class AssignOperator extends Operator {
                 return element.getWindows().iterator().next();
               }
             });
-    if (FixedWindows.class.equals(fn.getClass())) {
+    // Before 1970 FixedWindows rounds up, so a window there does not get all of its own instants.
+    if (time >= 0 && FixedWindows.class.equals(fn.getClass())) {
       lastFixed = List.copyOf(windows);
     }
     return windows;

@@ -235,6 +235,12 @@ public final class KeyedTimers implements TimerInternals {
         timer.getNamespace(), timer.getTimerId(), timer.getTimerFamilyId(), timer.getDomain());
   }
 
+  /** For a window that has expired: its timers would be ignored, and hold time back until then. */
+  public void deleteClockTimers(StateNamespace namespace) {
+    timers.deleteAll(key, namespace, TimeDomain.PROCESSING_TIME);
+    timers.deleteAll(key, namespace, SYNCHRONIZED);
+  }
+
   @Override
   public Instant currentProcessingTime() {
     return Instant.ofEpochMilli(clock.millis());

@@ -1,5 +1,6 @@
 package dev.millrace.internal.window;
 
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.plan.Step;
@@ -79,7 +80,7 @@ public final class PreCombineOperator extends Operator {
     } else if (only != null) {
       add(element, only);
     } else {
-      element.explodeWindows().forEach(this::receive);
+      Elements.inEachWindow(element).forEach(this::receive);
     }
   }
 

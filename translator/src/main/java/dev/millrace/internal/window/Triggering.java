@@ -1,5 +1,8 @@
 package dev.millrace.internal.window;
 
+import org.joda.time.Instant;
+import org.apache.beam.runners.core.StateNamespaces;
+import org.apache.beam.sdk.state.TimeDomain;
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.plan.Triggers;
 import dev.millrace.internal.shuffle.Coding;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.beam.runners.core.LateDataUtils;
 import org.apache.beam.runners.core.ReduceFn;
+import org.apache.beam.runners.core.TimerInternals.TimerData;
 import org.apache.beam.runners.core.ReduceFnRunner;
 import org.apache.beam.runners.core.triggers.ExecutableTriggerStateMachine;
 import org.apache.beam.runners.core.triggers.TriggerStateMachines;
@@ -69,7 +73,7 @@ public final class Triggering<V> {
             keyCoder,
             Coding.windowCoder(windowing),
             false,
-            timer -> run(runner -> runner.onTimers(List.of(timer))));
+            this::fire);
   }
 
   public KeyedTimers timers() {
@@ -124,6 +128,23 @@ public final class Triggering<V> {
         && windowing.getAllowedLateness().getMillis() == 0
         && window != null
         && window.maxTimestamp().equals(value.getTimestamp());
+  }
+
+  /**
+   * Any event-time timer of an expired window emits its last pane and erases it. The timer of its
+   * expiry must then go too, or it would take the window for a new one and emit an empty pane.
+   */
+  private void fire(TimerData timer) {
+    run(runner -> runner.onTimers(List.of(timer)));
+    BoundedWindow window = ((StateNamespaces.WindowNamespace<?>) timer.getNamespace()).getWindow();
+    if (timer.getDomain() == TimeDomain.EVENT_TIME && isExpired(window)) {
+      Instant expiry = LateDataUtils.garbageCollectionTime(window, windowing);
+      if (!expiry.equals(timer.getTimestamp())) {
+        timers.deleteTimer(
+            TimerData.of(timer.getNamespace(), expiry, expiry, TimeDomain.EVENT_TIME, timer.causedByDrain()));
+      }
+      timers.deleteClockTimers(timer.getNamespace());
+    }
   }
 
   private interface Call<V> {

@@ -1,0 +1,111 @@
+package dev.millrace.internal.pardo;
+
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.coders.ByteArrayCoder;
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.shuffle.Coding;
+import java.util.function.Consumer;
+import org.joda.time.Duration;
+import dev.millrace.internal.plan.Flow;
+import org.joda.time.Instant;
+import org.apache.beam.sdk.coders.InstantCoder;
+import dev.millrace.internal.window.KeyedTimers;
+import org.apache.beam.runners.core.LateDataUtils;
+import org.apache.beam.sdk.state.OrderedListState;
+import dev.millrace.internal.shuffle.RunReader;
+import dev.millrace.internal.shuffle.RunWriter;
+import org.apache.beam.runners.core.StateNamespace;
+import org.apache.beam.runners.core.StateNamespaces;
+import org.apache.beam.runners.core.StateTag;
+import org.apache.beam.runners.core.StateTags;
+import dev.millrace.internal.task.TaskContext;
+import org.apache.beam.sdk.state.TimeDomain;
+import org.apache.beam.runners.core.TimerInternals;
+import org.apache.beam.sdk.values.TimestampedValue;
+import org.apache.beam.sdk.state.ValueState;
+import org.apache.beam.sdk.values.WindowedValue;
+/**
+ * Keeps the input of a DoFn with {@code @RequiresTimeSortedInput} until nothing earlier can come.
+ * Each key's window has an ordered list, and a timer that lets the first instant in it go. So the
+ * DoFn's own timers fire between the elements, however far the watermark leaps.
+ */
+final class TimeSorter {
+  /** Part of the stored format. It is short so that it fires before a user's timer of its time. */
+  private static final String NAME = "<";
+
+  private final TaskContext task;
+  private final Duration lateness;
+  private final Coding coding;
+  private final KeyedTimers keyed;
+  private final Consumer<WindowedValue<Object>> output;
+
+  /** Each entry is a run of one element. */
+  private final StateTag<OrderedListState<byte[]>> waiting =
+      StateTags.makeSystemTagInternal(StateTags.orderedList(NAME, ByteArrayCoder.of()));
+
+  private final StateTag<ValueState<Instant>> first =
+      StateTags.makeSystemTagInternal(StateTags.value(NAME + "first", InstantCoder.of()));
+
+  TimeSorter(TaskContext task, Flow input, KeyedTimers keyed, Consumer<WindowedValue<Object>> output) {
+    this.task = task;
+    this.keyed = keyed;
+    this.output = output;
+    lateness = input.windowing().getAllowedLateness();
+    coding = Coding.whole(input.coder(), input.windowing(), task.application().coders());
+  }
+
+  /** Takes an element of the current key, in a window that has not expired. */
+  void add(WindowedValue<Object> element, BoundedWindow window) {
+    Instant time = element.getTimestamp();
+    if (lateness.getMillis() < keyed.inputWatermark() - time.getMillis()) {
+      task.dropLate();
+      return;
+    }
+    StateNamespace namespace = StateNamespaces.window(coding.window(), window);
+    RunWriter run = new RunWriter(coding);
+    run.addWhole(element, 0, new ByteWriter());
+    keyed.state().state(namespace, waiting).add(TimestampedValue.of(run.bytes().toArray(), time));
+    Instant earliest = keyed.state().state(namespace, first).read();
+    if (earliest == null || time.isBefore(earliest)) {
+      schedule(namespace, time);
+    }
+  }
+
+  private void schedule(StateNamespace namespace, Instant time) {
+    BoundedWindow window = ((StateNamespaces.WindowNamespace<?>) namespace).getWindow();
+    long untilExpiry =
+        LateDataUtils.garbageCollectionTime(window, lateness).getMillis() - time.getMillis();
+    Instant due = time.plus(Duration.millis(Math.min(lateness.getMillis(), untilExpiry)));
+    keyed.state().state(namespace, first).write(time);
+    keyed.setTimer(namespace, NAME, "", due, time, TimeDomain.EVENT_TIME);
+  }
+
+  /** Returns false, and does nothing, for a timer that is not its own. */
+  boolean fire(TimerInternals.TimerData timer) {
+    if (!timer.getTimerId().equals(NAME)) {
+      return false;
+    }
+    StateNamespace namespace = timer.getNamespace();
+    OrderedListState<byte[]> list = keyed.state().state(namespace, waiting);
+    Instant time = timer.getOutputTimestamp();
+    Instant next = null;
+    for (TimestampedValue<byte[]> entry : list.readRange(time, new Instant(Long.MAX_VALUE))) {
+      if (entry.getTimestamp().isAfter(time)) {
+        next = entry.getTimestamp();
+        break;
+      }
+      RunReader run = new RunReader(coding, new ByteReader(entry.getValue()));
+      run.next();
+      task.nextUnit();
+      output.accept(run.element());
+    }
+    list.clearRange(time, time.plus(Duration.millis(1)));
+    if (next == null) {
+      keyed.state().state(namespace, first).clear();
+    } else {
+      schedule(namespace, next);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,95 @@
+package dev.millrace.internal.shuffle;
+
+import java.lang.reflect.Proxy;
+import dev.millrace.internal.task.Application;
+import java.util.ArrayList;
+import java.util.Arrays;
+import org.apache.beam.sdk.transforms.Impulse;
+import dev.millrace.internal.plan.Layout;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.store.Page;
+import org.apache.beam.sdk.Pipeline;
+import dev.millrace.internal.plan.Plan;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.beam.sdk.transforms.Redistribute;
+import dev.millrace.internal.store.Rows;
+import dev.millrace.internal.store.StoredRow;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.io.TopicBindings;
+import java.util.TreeMap;
+import java.util.UUID;
+import dev.millrace.internal.state.ValueCoders;
+import org.apache.beam.sdk.transforms.WithKeys;
+import static java.util.Objects.requireNonNull;
+/** The two stages around one Redistribute, as tasks with rows on the heap and no Kafka. */
+final class Tasks {
+  final Plan plan;
+  final List<ProducerRecord<byte[], byte[]>> sent = new ArrayList<>();
+  private final Application application;
+
+  Tasks(int partitions) {
+    Pipeline pipeline = Pipeline.create();
+    pipeline
+        .apply(Impulse.create())
+        .apply(WithKeys.of("key"))
+        .apply("Move", Redistribute.byKey());
+    plan = Plan.of(pipeline, TopicBindings.NONE);
+    Layout layout = new Layout("app", new UUID(0, 0), partitions, Map.of());
+    Map<String, Object> answers =
+        Map.of(
+            "plan", plan,
+            "layout", layout,
+            "coders", ValueCoders.UNCHANGED,
+            "maxElementBytes", 64L << 20,
+            "bufferBytes", 1L << 20,
+            "isDraining", false);
+    application =
+        (Application)
+            Proxy.newProxyInstance(
+                Application.class.getClassLoader(),
+                new Class<?>[] {Application.class},
+                (proxy, method, arguments) ->
+                    requireNonNull(answers.get(method.getName()), method.getName()));
+  }
+
+  /** A task of the sending (0) or the receiving (1) stage. The same rows make it a restart. */
+  TaskContext open(int stage, HeapRows rows) {
+    return new TaskContext(application, plan.stages().get(stage), 0, rows, sent::add);
+  }
+
+  static final class HeapRows implements Rows {
+    final NavigableMap<byte[], byte[]> rows = new TreeMap<>(Arrays::compareUnsigned);
+
+    @Override
+    public byte @Nullable [] get(byte[] key) {
+      return rows.get(key);
+    }
+
+    @Override
+    public void put(byte[] key, byte[] value) {
+      rows.put(key, value);
+    }
+
+    @Override
+    public void insert(byte[] key, byte[] value) {
+      rows.put(key, value);
+    }
+
+    @Override
+    public void delete(byte[] key) {
+      rows.remove(key);
+    }
+
+    @Override
+    public Page scan(byte[] from, byte[] to, int limit) {
+      return new Page(
+          rows.subMap(from, to).entrySet().stream()
+              .map(row -> new StoredRow(row.getKey(), row.getValue()))
+              .toList(),
+          null);
+    }
+  }
+}
