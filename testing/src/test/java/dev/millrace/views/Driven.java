@@ -1,5 +1,7 @@
 package dev.millrace.views;
 
+import java.util.function.Function;
+import org.apache.beam.sdk.values.PCollectionView;
 import dev.millrace.testing.MillraceTestDriver;
 import java.util.List;
 import org.apache.beam.sdk.Pipeline;
@@ -30,6 +32,11 @@ final class Driven implements AutoCloseable {
   List<String> ask(String key, long second) {
     send(Lookups.OFFLINE.input(), key, "", second);
     return answers();
+  }
+
+  /** What the function makes of a view's global window, as text. */
+  <T> String text(PCollectionView<T> view, Function<T, Object> function) {
+    return driver.query(view, value -> String.valueOf(function.apply(value)));
   }
 
   List<String> answers() {

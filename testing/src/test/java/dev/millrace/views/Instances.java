@@ -1,6 +1,16 @@
 package dev.millrace.views;
 
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import dev.millrace.internal.bytes.ByteKey;
+import java.util.HashMap;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
 import dev.millrace.MillraceResult;
+import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.lifecycle.App;
 import dev.millrace.testing.internal.broker.TopicCreator;
 import dev.millrace.testing.support.Topics;
@@ -18,6 +28,8 @@ import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
 import org.apache.beam.sdk.values.PCollectionView;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** An application on a broker, with an input of four partitions, and its instances in this JVM. */
 final class Instances implements AutoCloseable {
@@ -71,8 +83,19 @@ final class Instances implements AutoCloseable {
 
   /** Waits for this many more answers, and returns all that are new. */
   List<String> answers(int count) {
-    List<String> all = app.awaitOutput(known.size() + count);
-    List<String> fresh = new ArrayList<>(all);
+    return answers(count, App.PATIENCE);
+  }
+
+  List<String> answers(int count, java.time.Duration patience) {
+    List<String> fresh = new ArrayList<>();
+    app.topics()
+        .consume(
+            app.output(),
+            new StringDeserializer(),
+            new StringDeserializer(),
+            known.size() + count,
+            patience)
+        .forEach(record -> fresh.add(record.key() + "=" + record.value()));
     known.forEach(fresh::remove);
     known.addAll(fresh);
     return fresh;
@@ -81,6 +104,49 @@ final class Instances implements AutoCloseable {
   List<String> ask(String... keys) {
     send(0, keys);
     return answers(keys.length);
+  }
+
+  String viewTopic() {
+    return app.id() + "-millrace-views";
+  }
+
+  /** How many offsets the view topic has used. */
+  long viewRecords() {
+    try (Cluster cluster = new Cluster(Map.of("bootstrap.servers", app.servers()))) {
+      return cluster.describe(List.of(viewTopic())).isEmpty()
+          ? 0
+          : cluster.end(new TopicPartition(viewTopic(), 0));
+    }
+  }
+
+  /** How many records of the view topic compaction would keep. */
+  int liveViewRecords() {
+    Map<ByteKey, byte[]> latest = new HashMap<>();
+    app.topics().readAll(viewTopic(), new ByteArrayDeserializer(), new ByteArrayDeserializer())
+        .forEach(record -> latest.compute(new ByteKey(record.key()), (key, old) -> record.value()));
+    return latest.size();
+  }
+
+  Path viewDirectory(Path stateDir) {
+    return stateDir.resolve(app.id()).resolve("global").resolve("millrace-views");
+  }
+
+  /** How many rows a stopped instance has in its copy of the views, with the one for its position. */
+  long storedViewRows(Path stateDir) {
+    try (RocksDB store = RocksDB.openReadOnly(viewDirectory(stateDir).toString());
+        RocksIterator rows = store.newIterator()) {
+      long count = 0;
+      for (rows.seekToFirst(); rows.isValid(); rows.next()) {
+        count++;
+      }
+      return count;
+    } catch (RocksDBException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  Producer<String, String> producer() {
+    return new KafkaProducer<>(Map.of("bootstrap.servers", app.servers(), "linger.ms", 0), new StringSerializer(), new StringSerializer());
   }
 
   /** Waits for something that these instances bring about, and throws if one of them fails. */

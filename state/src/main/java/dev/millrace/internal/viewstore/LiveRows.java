@@ -22,9 +22,6 @@ public final class LiveRows {
   private static final int STRIPES = 1 << 16;
   private static final int AFTER_PREFIX = 2 + 8;
 
-  /** A key and its value, both encoded. */
-  public record Entry(byte[] key, byte[] value) {}
-
   private final Disk disk;
   private final long view;
   private final AtomicIntegerArray stamps = new AtomicIntegerArray(STRIPES);
@@ -53,16 +50,16 @@ public final class LiveRows {
   }
 
   /** Each key at most once. Changes that are made meanwhile may or may not show. */
-  public Iterator<Entry> entries() {
+  public Iterator<Encoded> entries() {
     byte[] prefix = ViewRecord.key(ViewRecord.ROW, view).toArray();
     return Iterators.map(
         Page.iterate(prefix, (from, limit) -> disk.scan(from, ByteKey.afterPrefix(prefix), limit)),
         row -> entry(row.key(), row.value()));
   }
 
-  private static Entry entry(byte[] row, byte[] stored) {
+  private static Encoded entry(byte[] row, byte[] stored) {
     ByteReader value = new ByteReader(stored);
-    return new Entry(new ByteReader(row, AFTER_PREFIX).keyPart(value), value.rest());
+    return new Encoded(new ByteReader(row, AFTER_PREFIX).keyPart(value), value.rest());
   }
 
   /** Adds a row's record to a batch. Once that is written, call {@link #changed}. */

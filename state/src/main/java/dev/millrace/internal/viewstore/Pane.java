@@ -78,13 +78,7 @@ public final class Pane {
   /** The values of a key, in the order in which they were added. */
   public Iterator<byte[]> values(byte[] key) {
     byte[] prefix = generation.prefix(ViewRecord.BY_KEY).keyPart(key).toArray();
-    return Iterators.map(
-        visible(prefix),
-        row -> {
-          ByteReader value = new ByteReader(row.value());
-          keyOf(row, value);
-          return value.rest();
-        });
+    return Iterators.map(visible(prefix), row -> entry(row).value());
   }
 
   /** Each key, once. */
@@ -92,6 +86,16 @@ public final class Pane {
     Iterator<StoredRow> rows = visible(generation.prefix(ViewRecord.BY_KEY).toArray());
     return Iterators.withoutRepeats(
         Iterators.map(rows, row -> keyOf(row, new ByteReader(row.value()))));
+  }
+
+  /** Each key with each of its values, which follow one another. */
+  public Iterator<Encoded> entries() {
+    return Iterators.map(visible(generation.prefix(ViewRecord.BY_KEY).toArray()), Pane::entry);
+  }
+
+  private static Encoded entry(StoredRow row) {
+    ByteReader value = new ByteReader(row.value());
+    return new Encoded(keyOf(row, value), value.rest());
   }
 
   private static byte[] keyOf(StoredRow row, ByteReader value) {

@@ -1,5 +1,12 @@
 package dev.millrace.internal.host;
 
+import java.io.File;
+import java.util.concurrent.Future;
+import java.io.IOException;
+import dev.millrace.internal.plan.Layout;
+import java.util.concurrent.TimeUnit;
+import java.io.UncheckedIOException;
+import org.apache.kafka.common.utils.Utils;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.viewstore.ViewRecord;
@@ -14,13 +21,17 @@ import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
 
-/** The instance's {@link ViewStore} as a Kafka Streams global store. */
+/**
+ * The instance's {@link ViewStore} as a Kafka Streams global store. Its directory's modification
+ * time says until when it followed the topic.
+ */
 final class GlobalViews implements StateStore {
   static final String NAME = "millrace-views";
 
   private static final long FLUSH_INTERVAL_MILLIS = 10_000;
 
   private final Instance instance;
+  private @Nullable Future<?> touching;
   private long flushedAtMillis = System.currentTimeMillis();
 
   GlobalViews(Instance instance) {
@@ -35,12 +46,28 @@ final class GlobalViews implements StateStore {
   @Override
   public void init(StateStoreContext context, StateStore root) {
     Path directory = context.stateDir().toPath().resolve(NAME);
+    discardIfStale(directory.toFile());
+    touching =
+        instance.scheduler().scheduleWithFixedDelay(
+            () -> directory.toFile().setLastModified(System.currentTimeMillis()), 1, 1, TimeUnit.MINUTES);
     instance.views = new ViewStore(directory, instance.memory, instance.layout().incarnation());
     context.register(
         root,
         (key, value) -> {
           throw new IllegalStateException("Views are restored through their processor.");
         });
+  }
+
+  /** Compaction may have removed tombstones that an old copy has never seen. */
+  private static void discardIfStale(File directory) {
+    long age = System.currentTimeMillis() - directory.lastModified();
+    if (directory.exists() && age > Layout.VIEW_TOMBSTONE_RETENTION.toMillis() / 2) {
+      try {
+        Utils.delete(directory);
+      } catch (IOException e) {
+        throw new UncheckedIOException("Cannot delete the outdated views in " + directory, e);
+      }
+    }
   }
 
   @Override
@@ -76,6 +103,9 @@ final class GlobalViews implements StateStore {
   /** The closed store stays in place, so that a thread that is still stopping gets its message. */
   @Override
   public void close() {
+if (touching != null) {
+touching.cancel(false);
+}
     ViewStore views = instance.views;
     if (views != null) {
       views.close();

@@ -2,6 +2,7 @@ package dev.millrace.internal.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,9 @@ public record Layout(
     UUID incarnation,
     int shufflePartitions,
     Map<String, Integer> inputPartitions) {
+
+  /** How long the view topic keeps a tombstone. A copy that is further behind would miss some. */
+  public static final Duration VIEW_TOMBSTONE_RETENTION = Duration.ofDays(1);
 
   /** A topic that the application owns. */
   public record Topic(String name, int partitions, Kind kind) {}

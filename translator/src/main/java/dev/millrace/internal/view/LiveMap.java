@@ -87,13 +87,7 @@ final class LiveMap extends AbstractMap<Object, Object> {
 
       @Override
       public int size() {
-        int count = 0;
-        for (Iterator<?> all = rows.entries();
-            count < Integer.MAX_VALUE && all.hasNext();
-            all.next()) {
-          count++;
-        }
-        return count;
+        return PaneMap.count(rows.entries());
       }
     };
   }

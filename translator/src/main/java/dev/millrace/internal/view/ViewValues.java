@@ -1,5 +1,7 @@
 package dev.millrace.internal.view;
 
+import java.util.Map;
+import org.apache.beam.sdk.values.PCollectionViews;
 import com.github.benmanes.caffeine.cache.Cache;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shuffle.Coding;
@@ -22,7 +24,7 @@ final class ViewValues {
 
   private final ViewSpec spec;
   private final Coding coding;
-  private final @Nullable LiveMap table;
+  private final @Nullable Map<Object, Object> table;
   private final Cache<Object, Application.Weighed> cache;
 
   ViewValues(Application application, ViewSpec spec) {
@@ -31,7 +33,7 @@ final class ViewValues {
     this.cache = application.viewCache();
     this.table =
         spec.access() == ViewSpec.Access.LIVE
-            ? new LiveMap(application.views().liveRows(spec.number()), coding, cache)
+            ? Collections.unmodifiableMap(new LiveMap(application.views().liveRows(spec.number()), coding, cache))
             : null;
   }
 
@@ -52,16 +54,19 @@ final class ViewValues {
       case LIVE -> throw new IllegalStateException("A live table has no panes.");
       case LIST -> Collections.unmodifiableList(list);
       case LIST_IN_MEMORY -> Collections.unmodifiableList(new ArrayList<>(list));
-      case MAP ->
-          fn.apply(
-              pane == null
-                  ? InMemoryMultimapSideInputView.empty()
-                  : new PaneMultimap(pane, coding, cache));
+      case MAP -> pane == null ? fn.apply(InMemoryMultimapSideInputView.empty()) : byKey(pane, fn);
       case MAP_IN_MEMORY -> {
         KvCoder<Object, Object> coder = Untyped.cast(spec.shuffle().valueCoder());
         Iterable<KV<Object, Object>> entries = Untyped.cast(list);
         yield fn.apply(InMemoryMultimapSideInputView.fromIterable(coder.getKeyCoder(), entries));
       }
     };
+  }
+
+  private @Nullable Object byKey(Pane pane, ViewFn<Object, Object> fn) {
+    PaneMultimap values = new PaneMultimap(pane, coding, cache);
+    return PCollectionViews.MapViewFn2.class.isInstance(fn)
+        ? Collections.unmodifiableMap(new PaneMap(pane, values, coding))
+        : fn.apply(values);
   }
 }

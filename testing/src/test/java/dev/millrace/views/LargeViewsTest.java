@@ -1,0 +1,149 @@
+package dev.millrace.views;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.lifecycle.App;
+import dev.millrace.lifecycle.InstanceProcess;
+import dev.millrace.testing.internal.broker.TopicCreator;
+import dev.millrace.views.SmallHeap.Kind;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Side inputs, and elements that wait for them, that are larger than the instance's heap. */
+@Tag("long")
+class LargeViewsTest {
+  private static final Duration PATIENCE = Duration.ofMinutes(20);
+  private static final int PROBES = 2000;
+
+  @TempDir Path dir;
+  private final Instances instances = new Instances();
+  private final App app = instances.app;
+
+  @Test
+  void aMapOfFiveMillionAnswersRightly() throws IOException {
+    build(Kind.MAP, 5_000_000);
+  }
+
+  @Test
+  void aTenthOfThatMapAnswersRightly() throws IOException {
+    build(Kind.MAP, 500_000);
+  }
+
+  @Test
+  void aMultimapGivesAllOfOneKeysMillionValues() throws IOException {
+    build(Kind.MULTIMAP, 1_000_000);
+  }
+
+  @Test
+  void anIterableGivesAllOfFiveMillion() throws IOException {
+    build(Kind.ITERABLE, 5_000_000);
+  }
+
+  @Test
+  void aListGivesEachOfFiveMillionByItsIndex() throws IOException {
+    build(Kind.LIST, 5_000_000);
+  }
+
+  private void build(Kind kind, int size) throws IOException {
+    long start = System.nanoTime();
+    try (InstanceProcess instance = SmallHeap.start(app, kind, size, dir, "-XX:TieredStopAtLevel=4")) {
+      if (kind == Kind.MAP) {
+        probe(size);
+      } else {
+        instances.send(0, "all");
+        Iterable<String> values =
+            () -> LongStream.range(0, size).mapToObj(SmallHeap::value).iterator();
+        assertThat(instances.answers(1, PATIENCE))
+            .containsExactly("all=" + SmallHeap.digest(values));
+      }
+      long seconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
+      System.out.printf(
+          "%s of %d: %d s from the start to the last answer; %s%n",
+          kind, size, seconds, instances.ask(SmallHeap.USAGE));
+      instance.terminate();
+    }
+  }
+
+  /**
+   * Looks up keys from all over the map, and one past its end. A key that came twice would throw.
+   */
+  private void probe(int size) {
+    Map<String, String> expected = new HashMap<>(Map.of(Integer.toString(size), "null"));
+    for (long key = size - 1; key >= 0; key -= size / PROBES) {
+      expected.put(Long.toString(key), SmallHeap.value(key));
+    }
+    instances.send(0, expected.keySet().toArray(String[]::new));
+    assertThat(instances.answers(expected.size(), PATIENCE))
+        .containsExactlyInAnyOrderElementsOf(
+            expected.entrySet().stream().map(Object::toString).toList());
+  }
+
+  @Test
+  void aLargeViewGivesTheSameAnswersAfterEveryKindOfRestart() throws IOException {
+    int size = 500_000;
+    Path kept = dir.resolve("kept");
+    try (InstanceProcess building = SmallHeap.start(app, Kind.MAP, size, kept)) {
+      App.await("a part of the view", () -> instances.viewRecords() > 100);
+      building.kill();
+    }
+    try (InstanceProcess built = SmallHeap.start(app, Kind.MAP, size, kept)) {
+      probe(size);
+      built.kill();
+    }
+    for (Path stateDir : List.of(kept, kept, dir.resolve("wiped"))) {
+      try (InstanceProcess restarted = SmallHeap.start(app, Kind.MAP, size, stateDir)) {
+        probe(size);
+        restarted.terminate();
+      }
+    }
+  }
+
+  @Test
+  void aMillionElementsWaitThroughAKillAndEachComesOutOnce() throws IOException {
+    int count = 1_000_000;
+    String late = app.output() + "-late";
+    try (Admin admin = app.topics().admin()) {
+      TopicCreator.create(admin, late, 2, Map.of());
+    }
+    String padding = "x".repeat(300);
+    instances.produce(count, i -> new ProducerRecord<>(app.input(), Integer.toString(i), padding));
+    try (InstanceProcess waiting = SmallHeap.start(app, Kind.LATE, 0, dir)) {
+      for (int part = 1; part <= 10; part++) {
+        int taken = part * count / 10;
+        App.await(taken + " elements to wait", () -> app.committedInput() >= taken);
+      }
+      waiting.kill();
+    }
+    assertThat(app.allOutput()).isEmpty();
+
+    instances.produce(1, i -> new ProducerRecord<>(late, "", "here"));
+    try (InstanceProcess releasing = SmallHeap.start(app, Kind.LATE, 0, dir)) {
+      app.topics()
+          .consume(app.output(), new StringDeserializer(), new StringDeserializer(), 1, PATIENCE);
+      releasing.kill();
+    }
+    try (InstanceProcess last = SmallHeap.start(app, Kind.LATE, 0, dir)) {
+      app.topics()
+          .consume(
+              app.output(), new StringDeserializer(), new StringDeserializer(), count, PATIENCE);
+      last.terminate();
+    }
+
+    List<String> answers = app.allOutput();
+    BitSet seen = new BitSet();
+    answers.forEach(answer -> seen.set(Integer.parseInt(answer.replace("=here", ""))));
+    assertThat(List.of(answers.size(), seen.nextClearBit(0))).containsExactly(count, count);
+  }
+}

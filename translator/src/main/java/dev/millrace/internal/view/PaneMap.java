@@ -1,0 +1,112 @@
+package dev.millrace.internal.view;
+
+import dev.millrace.internal.viewstore.Encoded;
+import java.util.AbstractMap;
+import java.util.AbstractSet;
+import java.util.Arrays;
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.shuffle.Coding;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.viewstore.Pane;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
+import dev.millrace.internal.store.Iterators;
+/**
+ * A pane as View.asMap shows it. Unlike Beam's own adapter, it knows at once whether it is empty,
+ * and iterates in one pass that leaves the cache alone. Thread-safe.
+ */
+final class PaneMap extends AbstractMap<Object, Object> {
+  private final Pane pane;
+  private final PaneMultimap values;
+  private final Coding coding;
+  private volatile int size = -1;
+
+  PaneMap(Pane pane, PaneMultimap values, Coding coding) {
+    this.pane = pane;
+    this.values = values;
+    this.coding = coding;
+  }
+
+  @Override
+  public @Nullable Object get(@Nullable Object key) {
+    Iterable<Object> found = values.get(key);
+    if (found instanceof List<Object> list && list.size() <= 1) {
+      return list.isEmpty() ? null : list.get(0);
+    }
+    throw duplicate(key);
+  }
+
+  private static IllegalArgumentException duplicate(@Nullable Object key) {
+    return new IllegalArgumentException("Duplicate values for " + key);
+  }
+
+  @Override
+  public boolean containsKey(@Nullable Object key) {
+    return !(values.get(key) instanceof List<Object> list && list.isEmpty());
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return pane.size() == 0;
+  }
+
+  @Override
+  public int size() {
+    if (size < 0) {
+      size = count(pane.keys());
+    }
+    return size;
+  }
+
+  static int count(Iterator<?> items) {
+    int count = 0;
+    for (; count < Integer.MAX_VALUE && items.hasNext(); items.next()) {
+      count++;
+    }
+    return count;
+  }
+
+  @Override
+  public Set<Map.Entry<Object, Object>> entrySet() {
+    return new AbstractSet<>() {
+      @Override
+      public Iterator<Map.Entry<Object, Object>> iterator() {
+        return new Entries();
+      }
+
+      @Override
+      public int size() {
+        return PaneMap.this.size();
+      }
+    };
+  }
+
+  /** Looks one entry ahead, so that no value of a duplicate key is handed out. */
+  private final class Entries implements Iterator<Map.Entry<Object, Object>> {
+    private final Iterator<Encoded> rest = pane.entries();
+    private @Nullable Encoded ahead = rest.hasNext() ? rest.next() : null;
+
+    @Override
+    public boolean hasNext() {
+      return ahead != null;
+    }
+
+    @Override
+    public Map.Entry<Object, Object> next() {
+      Encoded entry = ahead;
+      if (entry == null) {
+        throw new NoSuchElementException();
+      }
+      ahead = rest.hasNext() ? rest.next() : null;
+      Object key = ByteReader.decode(requireNonNull(coding.key()), entry.key());
+      if (ahead != null && Arrays.equals(ahead.key(), entry.key())) {
+        throw duplicate(key);
+      }
+      return new SimpleImmutableEntry<>(key, ByteReader.decode(coding.value(), entry.value()));
+    }
+  }
+}
