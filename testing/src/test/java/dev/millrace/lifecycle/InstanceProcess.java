@@ -1,6 +1,7 @@
 package dev.millrace.lifecycle;
 
 import dev.millrace.MillraceOptions;
+import dev.millrace.testing.support.ChildJvm;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -13,8 +14,7 @@ import java.util.concurrent.TimeUnit;
 
 /** An instance in a JVM of its own, which ends with the test's JVM at the latest. */
 public final class InstanceProcess implements AutoCloseable {
-  private final Process process;
-  private final Path log;
+  private final ChildJvm process;
 
   /** What to run. */
   enum Job {
@@ -32,48 +32,28 @@ public final class InstanceProcess implements AutoCloseable {
       Class<?> main, List<String> jvm, App app, Enum<?> job, Path stateDir, String... options)
       throws IOException {
     Files.createDirectories(stateDir);
-    log = Files.createTempFile(stateDir, "instance", ".log");
-    List<String> command = java(main);
-    command.addAll(command.indexOf("-cp"), jvm);
-    command.addAll(List.of(app.servers(), app.id(), app.input(), app.output()));
-    command.addAll(List.of(job.name(), stateDir.toString()));
-    command.addAll(List.of(options));
+    List<String> arguments =
+        new ArrayList<>(List.of(app.servers(), app.id(), app.input(), app.output()));
+    arguments.addAll(List.of(job.name(), stateDir.toString()));
+    arguments.addAll(List.of(options));
+    List<String> jvmOptions = new ArrayList<>(ChildJvm.FRUGAL);
+    jvmOptions.addAll(jvm);
     process =
-        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
-  }
-
-  static List<String> java(Class<?> main) {
-    return new ArrayList<>(
-        List.of(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-Xmx512m",
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
-            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-            "-Dorg.slf4j.simpleLogger.log.dev.millrace=info",
-            "-cp",
-            System.getProperty("java.class.path"),
-            main.getName()));
+        new ChildJvm(Files.createTempFile(stateDir, "instance", ".log"), jvmOptions, main, arguments);
   }
 
   /** Sends SIGTERM, and waits for the exit. */
   public void terminate() {
-    // Process.destroy would also close the pipe to its standard input.
-    process.toHandle().destroy();
-    process.onExit().orTimeout(1, TimeUnit.MINUTES).join();
+    process.terminate();
   }
 
   /** Ends it as {@code kill -9} does. */
   public void kill() {
-    process.destroyForcibly().onExit().join();
+    process.kill();
   }
 
   public String log() {
-    try {
-      return Files.readString(log);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return process.log();
   }
 
   @Override

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.MillraceOptions;
 import dev.millrace.MillraceResult;
 import dev.millrace.Reset;
+import dev.millrace.testing.support.ChildJvm;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.testing.support.SharedBroker;
 import java.nio.file.Path;
@@ -44,7 +45,7 @@ class ResetTest {
         .doesNotContain("topic " + neighbour);
     assertThat(app.ownTopics()).isEqualTo(topics);
 
-    List<String> command = InstanceProcess.java(Reset.class);
+    List<String> command = ChildJvm.command(ChildJvm.FRUGAL, Reset.class);
     command.addAll(
         List.of(
             "--applicationId=" + app.id(),

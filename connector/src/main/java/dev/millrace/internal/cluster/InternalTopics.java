@@ -21,6 +21,10 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
 
   private static final int SEGMENT_BYTES = 50 << 20;
   private static final Duration SEGMENT_AGE = Duration.ofHours(1);
+
+  /** Kafka's default, whatever the broker's is: local state is trusted for half as long. */
+  private static final Duration DELETIONS_KEPT = Duration.ofDays(1);
+
   private static final Duration VIEW_COMPACTION_LAG = Duration.ofMinutes(10);
 
   /** Follows {@code replication.factor} and the {@code topic.} prefix, as Kafka Streams does. */
@@ -75,6 +79,7 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
     settings.put(TopicConfig.SEGMENT_BYTES_CONFIG, String.valueOf(SEGMENT_BYTES));
     settings.put(TopicConfig.SEGMENT_MS_CONFIG, String.valueOf(SEGMENT_AGE.toMillis()));
     settings.put(TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG, "CreateTime");
+    settings.put(TopicConfig.DELETE_RETENTION_MS_CONFIG, String.valueOf(DELETIONS_KEPT.toMillis()));
     settings.putAll(overrides);
     settings.putAll(needed);
     return new NewTopic(name, Optional.of(partitions), replication).configs(settings);

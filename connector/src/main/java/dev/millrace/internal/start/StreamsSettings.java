@@ -17,12 +17,15 @@ final class StreamsSettings {
   /** The least that a broker accepts by default. It is how long a crash goes unnoticed. */
   private static final int SESSION_MILLIS = 6_000;
 
+  /** Kafka's default. */
+  private static final int LEAST_POLL_INTERVAL_MILLIS = 300_000;
+
   private static final int MOST_DEFAULT_THREADS = 4;
 
   private StreamsSettings() {}
 
   static Map<String, Object> of(MillraceOptions options, ClientSettings user) {
-    return user.streams(defaults(), required(options));
+    return user.streams(defaults(options), required(options));
   }
 
   static Duration sessionTimeout(Map<String, Object> settings) {
@@ -35,7 +38,7 @@ final class StreamsSettings {
         .orElseThrow();
   }
 
-  private static Map<String, Object> defaults() {
+  private static Map<String, Object> defaults(MillraceOptions options) {
     Map<String, Object> settings = new HashMap<>();
     settings.put(
         StreamsConfig.NUM_STREAM_THREADS_CONFIG,
@@ -43,6 +46,10 @@ final class StreamsSettings {
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1_000);
     settings.put(
         StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), SESSION_MILLIS);
+    // A call of user code that the transaction has time for must not cost the thread its tasks.
+    settings.put(
+        StreamsConfig.consumerPrefix(ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG),
+        Math.max(LEAST_POLL_INTERVAL_MILLIS, options.getTransactionTimeoutSeconds() * 1_000));
     // Members learn of a rebalance from their next heartbeat.
     settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 250);
     // A new assignment, and the close, wait behind the fetch that is in flight.

@@ -59,6 +59,15 @@ public final class Disk implements AutoCloseable {
     }
   }
 
+  /** Deletes a database that is not open. */
+  static void destroy(Path directory, StoreMemory memory) {
+    try {
+      RocksDB.destroyDB(directory.toString(), memory.options());
+    } catch (RocksDBException e) {
+      throw new IllegalStateException("Cannot delete the store in " + directory + ".", e);
+    }
+  }
+
   private long reopen() throws RocksDBException {
     RocksDB found = RocksDB.open(memory.options(), directory.toString());
     try {
@@ -78,7 +87,7 @@ public final class Disk implements AutoCloseable {
         found.close();
       }
     }
-    RocksDB.destroyDB(directory.toString(), memory.options());
+    destroy(directory, memory);
     return NO_POSITION;
   }
 

@@ -32,6 +32,7 @@ public final class RowStore implements Rows, AutoCloseable {
   }
 
   private final Disk disk;
+  private final Freshness freshness;
   private final StoreMemory memory;
   private final Changelog changelog;
   private final RowCache cache = new RowCache();
@@ -43,17 +44,26 @@ public final class RowStore implements Rows, AutoCloseable {
   private long offset;
 
   private long savedOffset;
+
+  /** What a crash would leave of the saves, since RocksDB has no write-ahead log here. */
+  private long flushedOffset;
+
   private long savedAtMillis = Long.MIN_VALUE;
   private long accountedBytes;
   private boolean uncommitted;
   private boolean restoring;
 
   public RowStore(Path directory, StoreMemory memory, UUID incarnation, Changelog changelog) {
+    freshness = new Freshness(directory);
+    if (freshness.isStale()) {
+      Disk.destroy(directory, memory);
+    }
     this.disk = new Disk(directory, memory, incarnation);
     this.memory = memory;
     this.changelog = changelog;
     offset = disk.openedAt();
     savedOffset = offset;
+    flushedOffset = offset;
     memory.addStores(1);
   }
 
@@ -182,14 +192,19 @@ public final class RowStore implements Rows, AutoCloseable {
     if (savedAtMillis == Long.MIN_VALUE) {
       savedAtMillis = nowMillis;
     }
-    boolean due = nowMillis - savedAtMillis >= SAVE_INTERVAL_MILLIS && worthSaving();
+    boolean due = nowMillis - savedAtMillis >= SAVE_INTERVAL_MILLIS && worthSaving(flushedOffset);
+    boolean spilled = disk.exists() && savedOffset == Disk.NO_POSITION;
     boolean full = isFull();
-    if (due || full || (disk.exists() && savedOffset == Disk.NO_POSITION)) {
+    if (due || spilled || full) {
       save(offset, full);
     }
-    if (due) {
+    if (due || spilled) {
       disk.flush();
+      flushedOffset = offset;
       savedAtMillis = nowMillis;
+    }
+    if (disk.exists()) {
+      freshness.renew();
     }
   }
 
@@ -199,8 +214,8 @@ public final class RowStore implements Rows, AutoCloseable {
   }
 
   /** A very short changelog is quicker to read again than a database is to create. */
-  private boolean worthSaving() {
-    return offset != savedOffset && (disk.exists() || offset >= SMALL_CHANGELOG);
+  private boolean worthSaving(long since) {
+    return offset != since && (disk.exists() || offset >= SMALL_CHANGELOG);
   }
 
   private void account() {
@@ -248,6 +263,7 @@ public final class RowStore implements Rows, AutoCloseable {
     }
     disk.write(batch -> batch.setPosition(position));
     savedOffset = position;
+    freshness.renew();
     for (CachedRow row : rows) {
       row.onDisk = row.value != null;
       cache.setUnsaved(row, false);
@@ -260,7 +276,7 @@ public final class RowStore implements Rows, AutoCloseable {
   @Override
   public void close() {
     try (disk) {
-      if (!uncommitted && worthSaving()) {
+      if (!uncommitted && worthSaving(savedOffset)) {
         save(offset, false);
       }
     } finally {

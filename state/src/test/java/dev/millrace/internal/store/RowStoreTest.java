@@ -8,11 +8,15 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RowStoreTest {
   private static final UUID INCARNATION = new UUID(3, 4);
@@ -72,12 +76,13 @@ class RowStoreTest {
     }
   }
 
-  @Test
+  @ParameterizedTest
+  @ValueSource(longs = {LoggedStore.AMPLE_HEAP, LoggedStore.TINY_HEAP})
   @Timeout(30)
-  void aCopyOfTheLiveDirectoryHoldsTheLastSaveAndNothingUncommitted() throws Exception {
+  void aCopyOfTheLiveDirectoryHoldsTheLastSaveAndNothingUncommitted(long heap) throws Exception {
     Path live = root.resolve("live");
     Path crashed = Files.createDirectory(root.resolve("crashed"));
-    try (StoreMemory memory = new StoreMemory(8 << 20, LoggedStore.AMPLE_HEAP);
+    try (StoreMemory memory = new StoreMemory(8 << 20, heap);
         RowStore store = new RowStore(live, memory, INCARNATION, (key, value) -> {})) {
       fill(store, 0, 2000);
       store.logChanges();
@@ -119,6 +124,32 @@ class RowStoreTest {
         assertThat(store.offset()).isEqualTo(Disk.NO_POSITION);
         assertThat(store.get(key(1))).isNull();
       }
+    }
+  }
+
+  @Test
+  void startsEmptyOnADirectoryThatMayHaveMissedDeletions() throws IOException {
+    try (StoreMemory memory = new StoreMemory(8 << 20, LoggedStore.AMPLE_HEAP)) {
+      try (RowStore store = new RowStore(root, memory, INCARNATION, (key, value) -> {})) {
+        store.restore(key(1), new byte[1], 5000);
+      }
+      age(11);
+      try (RowStore store = new RowStore(root, memory, INCARNATION, (key, value) -> {})) {
+        assertThat(store.offset()).isEqualTo(5000);
+      }
+      // Being opened is not being brought up to date.
+      age(2);
+      try (RowStore store = new RowStore(root, memory, INCARNATION, (key, value) -> {})) {
+        assertThat(store.offset()).isEqualTo(Disk.NO_POSITION);
+        assertThat(store.get(key(1))).isNull();
+      }
+    }
+  }
+
+  private void age(int hours) throws IOException {
+    for (File file : root.toFile().listFiles()) {
+      long then = file.lastModified() - TimeUnit.HOURS.toMillis(hours);
+      Files.setLastModifiedTime(file.toPath(), FileTime.fromMillis(then));
     }
   }
 

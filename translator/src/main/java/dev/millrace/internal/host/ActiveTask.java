@@ -50,8 +50,8 @@ final class ActiveTask {
     node = context.currentNode().name();
     TaskContext taskContext =
         new TaskContext(instance, stage, context.taskId().partition(), store.rows(), this::send);
-    watch = new CallWatch(taskContext, instance.settings.transactionTimeout());
     task = new StageTask(taskContext, instance.metrics);
+    watch = new CallWatch(taskContext, task.operators(), instance.settings.transactionTimeout());
   }
 
   StageTask task() {
@@ -72,11 +72,14 @@ final class ActiveTask {
 
   /** Goes straight to the collector, where a sink node would cost a copy of each record. */
   void send(ProducerRecord<byte[], byte[]> record) {
-    watch.sending = true;
+    watch.sends++;
     try {
+      if (driver.isDoomed()) {
+        collector.flush(); // Only this throws the failure, and a long call should not run on.
+      }
       collector.send(null, null, node, context, driver.outgoing(record));
     } finally {
-      watch.sending = false;
+      watch.sends++;
     }
   }
 
@@ -128,6 +131,11 @@ final class ActiveTask {
     store.rows().committed();
     watch.committed();
     task.committed();
+  }
+
+  /** Kafka Streams checkpoints only the tasks that commit, and an idle one never does. */
+  void checkpoint(long nowMillis) {
+    store.rows().checkpoint(store.rows().offset(), nowMillis);
   }
 
   void close() {

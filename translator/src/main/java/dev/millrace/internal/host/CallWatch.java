@@ -1,10 +1,12 @@
 package dev.millrace.internal.host;
 
+import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.StepFailure;
 import dev.millrace.internal.task.TaskContext;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +17,7 @@ import org.slf4j.LoggerFactory;
  * Finds the step that makes a transaction time out, which Kafka Streams would retry for ever.
  *
  * <p>It counts samples, not time, so a frozen process does not look like a slow step; and none
- * while the task sends, so a broker outage does not either. A long call is blamed only once its
+ * while one send blocks, so a broker outage does not either. A long call is blamed only once its
  * transaction has in fact been lost.
  */
 final class CallWatch {
@@ -23,22 +25,27 @@ final class CallWatch {
 
   private static final Logger LOG = LoggerFactory.getLogger(CallWatch.class);
 
-  /** Written by the task's thread for each record, so not volatile: a stale sample does no harm. */
-  boolean sending;
+  /** Odd during a send. Written for each record, so not volatile: a stale sample does no harm. */
+  int sends;
 
   private final TaskContext task;
+  private final List<Operator> operators;
   private final Duration timeout;
 
   /** Odd during a call. */
   private final AtomicLong calls = new AtomicLong();
 
   private final Map<String, Integer> samples = new HashMap<>();
+  private final int[] sampledPasses;
+  private int sampledSends;
   private long sampledCall;
   private int sampleCount;
   private volatile @Nullable String suspect;
 
-  CallWatch(TaskContext task, Duration timeout) {
+  CallWatch(TaskContext task, List<Operator> operators, Duration timeout) {
     this.task = task;
+    this.operators = operators;
+    sampledPasses = new int[operators.size()];
     this.timeout = timeout;
   }
 
@@ -59,10 +66,12 @@ final class CallWatch {
       samples.clear();
       sampleCount = 0;
     }
-    if (call % 2 == 0 || sending) {
+    int sendsBefore = sampledSends;
+    sampledSends = sends;
+    if (call % 2 == 0 || (sampledSends % 2 != 0 && sampledSends == sendsBefore)) {
       return;
     }
-    samples.merge(task.currentStep(), 1, Integer::sum);
+    samples.merge(busyStep(), 1, Integer::sum);
     // The transaction may have been open for a quarter of its time when the call began.
     if (++sampleCount * SAMPLE_MILLIS > timeout.toMillis() * 2 / 3 && suspect == null) {
       suspect = Collections.max(samples.entrySet(), Map.Entry.comparingByValue()).getKey();
@@ -72,6 +81,22 @@ final class CallWatch {
           suspect,
           timeout.toSeconds());
     }
+  }
+
+  /**
+   * The last step that still has the element it had at the last sample. In a fan-out the running
+   * step is mostly one further on, which is not to blame.
+   */
+  private String busyStep() {
+    String step = task.outerStep();
+    for (int i = 0; i < sampledPasses.length; i++) {
+      int passes = operators.get(i).passes();
+      if (passes % 2 != 0 && passes == sampledPasses[i]) {
+        step = operators.get(i).name();
+      }
+      sampledPasses[i] = passes;
+    }
+    return step;
   }
 
   void committed() {

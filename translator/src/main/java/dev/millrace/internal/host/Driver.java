@@ -21,4 +21,9 @@ interface Driver {
 
   /** Kafka Streams has tried to commit the task. */
   default void afterCommit(ActiveTask task) {}
+
+  /** Whether a record of the open transaction is known to have failed. */
+  default boolean isDoomed() {
+    return false;
+  }
 }

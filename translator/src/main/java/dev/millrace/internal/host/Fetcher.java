@@ -51,6 +51,7 @@ record Fetcher(Consumer<byte[], byte[]> consumer, Instance instance, Supplier<Pa
 
   private ConsumerRecords<byte[], byte[]> poll(Duration timeout, Pacer thread) {
     place(thread);
+    thread.checkpointIdle();
     pauseAndResume(thread);
     boolean busy = thread.next(() -> isCaughtUp(thread)) != null;
     long wait = busy ? 0 : Math.min(timeout.toMillis(), thread.idleMillis());

@@ -113,7 +113,7 @@ public final class Host implements AutoCloseable {
       @Override
       public Producer<byte[], byte[]> getProducer(Map<String, Object> config) {
         return Proxies.wrap(
-            Producer.class, new Committer(plain.getProducer(config), Host.this::pacer));
+            Producer.class, new Committer(plain.getProducer(config), instance, Host.this::pacer));
       }
 
       @Override

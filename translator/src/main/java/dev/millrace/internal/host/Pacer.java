@@ -29,6 +29,8 @@ final class Pacer implements Driver {
   /** Under a backlog Kafka Streams commits at its own interval. This bounds that. */
   private static final long LATEST_COMMIT_MILLIS = 2000;
 
+  private static final long IDLE_CHECKPOINT_MILLIS = 1000;
+
   private final Instance instance;
   private final long latestCommitMillis;
 
@@ -40,6 +42,7 @@ final class Pacer implements Driver {
   private final Map<TopicPartition, ActiveTask> owners = new HashMap<>();
   private long openedMillis;
   private long committedMillis;
+  private long checkpointedMillis;
   private boolean commitWanted;
   private boolean commitRequested;
 
@@ -48,6 +51,9 @@ final class Pacer implements Driver {
 
   private boolean transactionOpen;
   private boolean offsetsSent;
+
+  /** Set by the producer's own thread. */
+  private volatile boolean doomed;
 
   Pacer(Instance instance) {
     this.instance = instance;
@@ -87,6 +93,15 @@ final class Pacer implements Driver {
     if (inTransaction.remove(task)) {
       instance.aborts.addAndGet(inTransaction.isEmpty() ? 1 : 0);
       torn |= transactionOpen;
+    }
+  }
+
+  /** Lets the stores of idle tasks save what their last work left on the heap. */
+  void checkpointIdle() {
+    long now = System.currentTimeMillis();
+    if (now - checkpointedMillis >= IDLE_CHECKPOINT_MILLIS) {
+      checkpointedMillis = now;
+      tasks.stream().filter(task -> !inTransaction.contains(task)).forEach(t -> t.checkpoint(now));
     }
   }
 
@@ -197,7 +212,17 @@ final class Pacer implements Driver {
     instance.commits.incrementAndGet();
   }
 
+  void sendFailed() {
+    doomed = true;
+  }
+
+  @Override
+  public boolean isDoomed() {
+    return doomed;
+  }
+
   void begun() {
+    doomed = false;
     transactionOpen = true;
   }
 

@@ -67,6 +67,11 @@ public final class StageTask {
     return task;
   }
 
+  /** Upstream ones first. */
+  public List<Operator> operators() {
+    return operators.all();
+  }
+
   public Inbox inbox() {
     return inbox;
   }

@@ -18,6 +18,7 @@ public abstract class Operator {
 
   protected final TaskContext task;
   private final String name;
+  private int passes;
   private long inputWatermark = Watermarks.START;
   private long outputWatermark = Watermarks.START;
 
@@ -33,13 +34,20 @@ public abstract class Operator {
   /** Takes an element from an operator of the same task. */
   public final void accept(WindowedValue<Object> element) {
     String caller = task.enter(name);
+    passes++;
     try {
       receive(element);
     } catch (Throwable thrown) {
       throw task.fail(name, thrown);
     } finally {
+      passes++;
       task.enter(caller);
     }
+  }
+
+  /** Counts entries to {@link #accept} and exits from it. Another thread gets a recent answer. */
+  public final int passes() {
+    return passes;
   }
 
   protected void receive(WindowedValue<Object> element) throws Exception {

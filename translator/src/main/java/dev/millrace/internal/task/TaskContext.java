@@ -25,6 +25,7 @@ public final class TaskContext {
   private final InMemoryBundleFinalizer finalizer = new InMemoryBundleFinalizer();
 
   private String current;
+  private @Nullable String asked;
   private @Nullable RuntimeException failure;
   private long deadlineNanos;
   private long unit;
@@ -91,11 +92,14 @@ public final class TaskContext {
   /** Runs a call of a step, whose failure is then that step's. */
   public boolean ask(String step, BooleanSupplier call) {
     String caller = enter(step);
+    String askedBefore = asked;
+    asked = step;
     try {
       return call.getAsBoolean();
     } catch (Throwable thrown) {
       throw fail(step, thrown);
     } finally {
+      asked = askedBefore;
       enter(caller);
     }
   }
@@ -112,6 +116,12 @@ public final class TaskContext {
   /** The step that is running. Another thread may ask, and gets a recent answer. */
   public String currentStep() {
     return current;
+  }
+
+  /** The step whose timers, input or bundle's end led to the one that is running. */
+  public String outerStep() {
+    String step = asked;
+    return step == null ? current : step;
   }
 
   /** Notes a failure, and returns the task's first one to be thrown. */

@@ -1,0 +1,46 @@
+package dev.millrace.internal.store;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+
+/**
+ * When a store's directory last followed its changelog, kept as the time of an empty file in it.
+ *
+ * <p>Compaction forgets a deletion after a day. A copy that has been away for so long would keep
+ * the row, and so fire a timer or a window again.
+ */
+final class Freshness {
+  /** Leaves half of that day for reading the changelog's tail. */
+  private static final Duration LONGEST_ABSENCE = Duration.ofHours(12);
+
+  private static final long RENEWAL_MILLIS = 60_000;
+
+  private final Path file;
+  private long renewedMillis;
+
+  Freshness(Path directory) {
+    file = directory.resolve("followed");
+  }
+
+  boolean isStale() {
+    long followed = file.toFile().lastModified();
+    return followed > 0 && System.currentTimeMillis() - followed > LONGEST_ABSENCE.toMillis();
+  }
+
+  /** The directory must exist. */
+  void renew() {
+    long now = System.currentTimeMillis();
+    if (now - renewedMillis >= RENEWAL_MILLIS) {
+      try {
+        Files.setLastModifiedTime(Files.write(file, new byte[0]), FileTime.fromMillis(now));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      renewedMillis = now;
+    }
+  }
+}

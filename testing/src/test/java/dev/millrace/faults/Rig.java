@@ -1,0 +1,52 @@
+package dev.millrace.faults;
+
+import dev.millrace.testing.support.BrokerProcess;
+import dev.millrace.testing.support.ChildJvm;
+import dev.millrace.testing.support.Topics;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * What runs of the harness share, also at the same time: a broker, and the workers that are idle.
+ */
+final class Rig implements AutoCloseable {
+  private final Path directory;
+  private final BrokerProcess broker;
+  private final Queue<Worker> idle = new ConcurrentLinkedQueue<>();
+
+  Rig(Path directory) throws IOException {
+    this.directory = directory;
+    broker = new BrokerProcess(directory);
+  }
+
+  /** Waits for the broker, if another run has killed it. */
+  synchronized Site newSite(String name) throws IOException {
+    return Site.create(new Topics(broker.bootstrapServers()), directory, name);
+  }
+
+  Path directory() {
+    return directory;
+  }
+
+  Worker worker() throws IOException {
+    Worker worker = idle.poll();
+    return worker == null ? new Worker(directory, ChildJvm.FRUGAL) : worker;
+  }
+
+  void release(Worker worker) {
+    idle.add(worker);
+  }
+
+  synchronized void restartBroker() throws IOException {
+    broker.kill();
+    broker.restart();
+  }
+
+  @Override
+  public void close() {
+    idle.forEach(Worker::close);
+    broker.kill();
+  }
+}
