@@ -227,6 +227,12 @@
 
   <profiles>
     <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
+    <profile>
       <id>long</id>
       <properties>
         <excludedGroups>none</excludedGroups>

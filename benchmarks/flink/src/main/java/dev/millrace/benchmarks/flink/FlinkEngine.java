@@ -1,0 +1,47 @@
+package dev.millrace.benchmarks.flink;
+
+import dev.millrace.benchmarks.jobs.BeamJobs;
+import dev.millrace.benchmarks.jobs.Job;
+import java.io.IOException;
+import java.nio.file.Files;
+
+/** Runs a job's Beam pipeline on a Flink mini-cluster that listens on loopback only. */
+public final class FlinkEngine {
+  private static final String CONFIG =
+      """
+      rest.address: 127.0.0.1
+      rest.bind-address: 127.0.0.1
+      rest.bind-port: "0"
+      jobmanager.rpc.address: 127.0.0.1
+      jobmanager.bind-host: 127.0.0.1
+      taskmanager.host: 127.0.0.1
+      taskmanager.bind-host: 127.0.0.1
+      execution.checkpointing.incremental: true
+      restart-strategy.type: none
+      """;
+
+  private FlinkEngine() {}
+
+  /** Takes the job's arguments, then the state backend: {@code rocksdb} or {@code hashmap}. */
+  public static void main(String[] args) throws IOException {
+    Job job = Job.accept(args);
+    Files.writeString(job.directory().resolve("config.yaml"), CONFIG);
+    BeamJobs.run(
+        job,
+        "--runner=FlinkRunner",
+        "--flinkMaster=[local]",
+        "--flinkConfDir=" + job.directory(),
+        "--streaming=true",
+        "--parallelism=" + Job.THREADS,
+        "--stateBackend=" + args[args.length - 1],
+        "--stateBackendStoragePath=" + job.directory().resolve("checkpoints").toUri(),
+        "--checkpointingInterval=" + job.commitMillis(),
+        "--fasterCopy=true",
+        "--objectReuse=true",
+        "--disableMetrics=true",
+        // KafkaIO flushes its producer after each bundle, and a bundle holds the watermark.
+        "--maxBundleSize=100000",
+        "--maxBundleTimeMills=250",
+        "--autoWatermarkInterval=100");
+  }
+}

@@ -1,0 +1,36 @@
+package dev.millrace.benchmarks.harness;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Option;
+
+/** The options that both commands take. */
+final class Settings {
+  @Option(names = "--repeats", description = "Runs of each engine (${DEFAULT-VALUE}).")
+  int repeats = 3;
+
+  @Option(names = "--heap", description = "Each engine's largest heap (${DEFAULT-VALUE}).")
+  String heap = "2g";
+
+  @Option(names = "--jvm-option", description = "A further option for every engine's JVM.")
+  List<String> jvmOptions = new ArrayList<>();
+
+  @Option(
+      names = "--timeout",
+      description = "Seconds to wait for a run's output (${DEFAULT-VALUE}).")
+  int timeoutSeconds = 300;
+
+  @Option(names = "--out", description = "Where reports, logs and profiles go (${DEFAULT-VALUE}).")
+  Path out = home().resolve("target/results");
+
+  /** The benchmarks directory, which the run script names. */
+  static Path home() {
+    return Path.of(System.getProperty("benchmarks.home", "benchmarks"));
+  }
+
+  Deadline deadline() {
+    return new Deadline(Duration.ofSeconds(timeoutSeconds));
+  }
+}

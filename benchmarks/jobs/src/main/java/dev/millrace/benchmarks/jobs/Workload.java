@@ -1,0 +1,33 @@
+package dev.millrace.benchmarks.jobs;
+
+import java.util.Locale;
+
+/** The four jobs, each of which reads events from topics and writes events to a topic. */
+public enum Workload {
+  /** Flattens two topics and keeps a tenth. */
+  MERGE,
+  /** Labels each event from a table. */
+  ENRICH,
+  /** Sums the amounts of each key in fixed windows. The output's id is the window's start. */
+  WINDOW,
+  /** Replaces each event's amount by the running total of its key. */
+  STATE;
+
+  public static final long WINDOW_MILLIS = 10_000;
+  public static final int EVENTS_PER_KEY_AND_WINDOW = 20;
+  public static final int MERGE_KEEPS_ONE_IN = 10;
+
+  /** How many events the job reads for each one that it writes. */
+  public int inputsPerOutput() {
+    return switch (this) {
+      case MERGE -> MERGE_KEEPS_ONE_IN;
+      case WINDOW -> EVENTS_PER_KEY_AND_WINDOW;
+      case ENRICH, STATE -> 1;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}
