@@ -38,10 +38,10 @@ class MainTest {
       delimiter = '|',
       textBlock =
           """
-      sessions | out  ann: 09:00 to 09:55, 4 click(s), LATE
-      enrich   | out  bob: cake for no known price
-      timeouts | out  order-3: cancel it
-      """)
+          sessions | out  ann: 09:00 to 09:55, 4 click(s), LATE
+          enrich   | out  bob: cake for no known price
+          timeouts | out  order-3: cancel it
+          """)
   void aDemoRunsToItsLastResultAndLeavesNoTopic(String example, String last) throws Exception {
     assertThat(run(example).strip()).endsWith(last);
 

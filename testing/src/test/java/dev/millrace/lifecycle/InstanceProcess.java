@@ -4,13 +4,11 @@ import dev.millrace.MillraceOptions;
 import dev.millrace.testing.support.ChildJvm;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 
 /** An instance in a JVM of its own, which ends with the test's JVM at the latest. */
 public final class InstanceProcess implements AutoCloseable {
@@ -39,7 +37,8 @@ public final class InstanceProcess implements AutoCloseable {
     List<String> jvmOptions = new ArrayList<>(ChildJvm.FRUGAL);
     jvmOptions.addAll(jvm);
     process =
-        new ChildJvm(Files.createTempFile(stateDir, "instance", ".log"), jvmOptions, main, arguments);
+        new ChildJvm(
+            Files.createTempFile(stateDir, "instance", ".log"), jvmOptions, main, arguments);
   }
 
   /** Sends SIGTERM, and waits for the exit. */

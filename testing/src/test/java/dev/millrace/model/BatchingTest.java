@@ -1,52 +1,53 @@
 package dev.millrace.model;
 
-import org.junit.jupiter.api.AfterEach;
-import org.apache.beam.sdk.transforms.windowing.AfterPane;
-import java.util.ArrayList;
-import org.apache.beam.sdk.values.CausedByDrain;
-import org.apache.beam.sdk.transforms.Combine;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.beam.sdk.transforms.Contextful;
-import org.apache.beam.sdk.transforms.Count;
-import org.apache.beam.sdk.transforms.DoFn;
-import org.joda.time.Duration;
-import org.apache.beam.sdk.transforms.Flatten;
-import java.io.IOException;
-import org.apache.beam.sdk.transforms.Impulse;
-import org.joda.time.Instant;
-import java.util.stream.IntStream;
-import org.apache.beam.sdk.values.KV;
-import java.util.List;
-import java.util.stream.LongStream;
-import org.apache.beam.sdk.transforms.MapElements;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.MillraceOptions;
 import dev.millrace.MillraceResult;
 import dev.millrace.MillraceRunner;
+import dev.millrace.testing.support.Topics;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.PipelineResult.State;
+import org.apache.beam.sdk.io.range.OffsetRange;
+import org.apache.beam.sdk.transforms.Combine;
+import org.apache.beam.sdk.transforms.Contextful;
+import org.apache.beam.sdk.transforms.Count;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.Flatten;
+import org.apache.beam.sdk.transforms.Impulse;
+import org.apache.beam.sdk.transforms.MapElements;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.Requirements;
+import org.apache.beam.sdk.transforms.Sum;
+import org.apache.beam.sdk.transforms.Values;
+import org.apache.beam.sdk.transforms.View;
 import org.apache.beam.sdk.transforms.splittabledofn.OffsetRangeTracker;
+import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
+import org.apache.beam.sdk.transforms.windowing.AfterPane;
+import org.apache.beam.sdk.transforms.windowing.Repeatedly;
+import org.apache.beam.sdk.transforms.windowing.Window;
+import org.apache.beam.sdk.values.CausedByDrain;
+import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
 import org.apache.beam.sdk.values.PCollectionView;
-import org.apache.beam.sdk.transforms.ParDo;
-import java.nio.file.Path;
-import org.apache.beam.sdk.Pipeline;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.beam.sdk.transforms.windowing.Repeatedly;
-import org.apache.beam.sdk.transforms.Requirements;
-import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
-import org.apache.beam.sdk.transforms.Sum;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.millrace.testing.support.Topics;
 import org.apache.beam.sdk.values.TypeDescriptors;
-import java.util.UUID;
-import org.apache.beam.sdk.transforms.Values;
-import org.apache.beam.sdk.transforms.View;
-import org.apache.beam.sdk.transforms.windowing.Window;
 import org.apache.beam.sdk.values.WindowedValue;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.apache.beam.sdk.io.range.OffsetRange;
-import org.apache.beam.sdk.PipelineResult.State;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** On a broker a bundle holds many records, which must not show in any result. */
 class BatchingTest {
@@ -85,7 +86,9 @@ class BatchingTest {
     topics.produce(
         IntStream.range(0, count)
             .mapToObj(
-                n -> new ProducerRecord<>(topic, n % partitions, time.getMillis(), "k" + n % 2, "" + n))
+                n ->
+                    new ProducerRecord<>(
+                        topic, n % partitions, time.getMillis(), "k" + n % 2, "" + n))
             .toList());
   }
 
@@ -152,8 +155,7 @@ class BatchingTest {
     send(topic, 3, 30, anHourAgo.minus(Duration.standardDays(2)));
     send(topic, 3, 90, anHourAgo);
     Runs.await(
-        "the late records",
-        () -> panes.values().stream().mapToLong(KV::getValue).sum() == 690);
+        "the late records", () -> panes.values().stream().mapToLong(KV::getValue).sum() == 690);
     Runs.await("the drops to be counted", () -> Runs.dropped(result.metrics(), "Count") == 30);
 
     assertThat(panes.elements())
@@ -185,7 +187,9 @@ class BatchingTest {
     result.drain();
 
     assertThat(result.waitUntilFinish(PATIENCE)).isEqualTo(State.DRAINED);
-    assertThat(total.elements()).map(WindowedValue::causedByDrain).containsExactly(CausedByDrain.CAUSED_BY_DRAIN);
+    assertThat(total.elements())
+        .map(WindowedValue::causedByDrain)
+        .containsExactly(CausedByDrain.CAUSED_BY_DRAIN);
     assertThat(topics.readAll(output))
         .map(record -> Long.parseLong(record.value()))
         .isEqualTo(LongStream.range(0, total.values().get(0)).boxed().toList());

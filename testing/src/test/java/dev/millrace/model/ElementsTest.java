@@ -1,57 +1,58 @@
 package dev.millrace.model;
 
-import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.beam.sdk.transforms.windowing.SlidingWindows;
-import org.apache.beam.sdk.values.TupleTag;
-import org.apache.beam.sdk.values.TupleTagList;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.apache.beam.sdk.values.WindowedValues;
-import java.util.ArrayList;
-import java.util.Arrays;
-import org.apache.beam.sdk.values.CausedByDrain;
-import org.apache.beam.sdk.transforms.Count;
-import org.apache.beam.sdk.transforms.Deduplicate;
-import org.apache.beam.sdk.transforms.DoFn;
-import org.joda.time.Duration;
-import org.apache.beam.sdk.io.GenerateSequence;
-import org.apache.beam.sdk.transforms.GroupByKey;
-import org.apache.beam.sdk.values.KV;
-import org.apache.beam.sdk.coders.KvCoder;
-import java.util.List;
-import java.util.Map;
-import org.apache.beam.sdk.transforms.Mean;
-import java.util.Objects;
-import org.apache.beam.sdk.values.PCollection;
-import org.apache.beam.sdk.values.PCollectionView;
-import org.apache.beam.sdk.transforms.PTransform;
-import org.apache.beam.sdk.transforms.windowing.PaneInfo;
-import org.apache.beam.sdk.transforms.ParDo;
-import org.apache.beam.sdk.Pipeline;
-import org.apache.beam.sdk.transforms.Redistribute;
-import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
-import org.apache.beam.sdk.values.Row;
-import org.apache.beam.sdk.coders.RowCoder;
-import java.util.stream.Stream;
-import org.apache.beam.sdk.coders.StringUtf8Coder;
-import org.apache.beam.sdk.transforms.Sum;
-import org.junit.jupiter.api.Test;
-import org.apache.beam.sdk.state.TimeDomain;
-import java.util.TreeMap;
-import org.apache.beam.sdk.values.ValueKind;
-import org.apache.beam.sdk.transforms.Values;
-import org.apache.beam.sdk.transforms.View;
-import org.apache.beam.sdk.transforms.windowing.Window;
-import org.apache.beam.sdk.values.WindowedValue;
-import org.apache.beam.sdk.transforms.WithKeys;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.opentelemetry.api.trace.Span;
 import io.opentelemetry.api.trace.SpanContext;
 import io.opentelemetry.api.trace.TraceFlags;
 import io.opentelemetry.api.trace.TraceState;
 import io.opentelemetry.context.Context;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.coders.RowCoder;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
+import org.apache.beam.sdk.io.GenerateSequence;
 import org.apache.beam.sdk.io.range.OffsetRange;
 import org.apache.beam.sdk.schemas.Schema;
+import org.apache.beam.sdk.state.TimeDomain;
+import org.apache.beam.sdk.transforms.Count;
+import org.apache.beam.sdk.transforms.Deduplicate;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.GroupByKey;
+import org.apache.beam.sdk.transforms.Mean;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.Redistribute;
+import org.apache.beam.sdk.transforms.Sum;
+import org.apache.beam.sdk.transforms.Values;
+import org.apache.beam.sdk.transforms.View;
+import org.apache.beam.sdk.transforms.WithKeys;
+import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
+import org.apache.beam.sdk.transforms.windowing.PaneInfo;
+import org.apache.beam.sdk.transforms.windowing.SlidingWindows;
+import org.apache.beam.sdk.transforms.windowing.Window;
+import org.apache.beam.sdk.values.CausedByDrain;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.beam.sdk.values.Row;
+import org.apache.beam.sdk.values.TupleTag;
+import org.apache.beam.sdk.values.TupleTagList;
+import org.apache.beam.sdk.values.ValueKind;
+import org.apache.beam.sdk.values.WindowedValue;
+import org.apache.beam.sdk.values.WindowedValues;
+import org.joda.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Elements arrive as they left. */
 class ElementsTest {
@@ -62,7 +63,8 @@ class ElementsTest {
           .addArrayField("tags", Schema.FieldType.STRING)
           .build();
   private static final Row ROW = Row.withSchema(SCHEMA).addValues(7L, null, List.of("x")).build();
-  private static final PaneInfo PANE = PaneInfo.createPane(false, false, PaneInfo.Timing.LATE, 3, 1);
+  private static final PaneInfo PANE =
+      PaneInfo.createPane(false, false, PaneInfo.Timing.LATE, 3, 1);
   private static final TupleTag<KV<String, Row>> MAIN = new TupleTag<>("main");
   private static final String TRACE = "0af7651916cd43dd8448eb211c80319c";
 
@@ -78,7 +80,9 @@ class ElementsTest {
         stream
             .apply(ParDo.of(new Mark()))
             .setCoder(KvCoder.of(StringUtf8Coder.of(), RowCoder.of(SCHEMA)))
-            .apply(Window.into(SlidingWindows.of(Duration.millis(10)).every(Duration.millis(10 / windows))));
+            .apply(
+                Window.into(
+                    SlidingWindows.of(Duration.millis(10)).every(Duration.millis(10 / windows))));
     Map<String, Seen<KV<String, Row>>> paths = new TreeMap<>();
     Map.<String, PTransform<? super PCollection<KV<String, Row>>, PCollection<KV<String, Row>>>>of(
             "reshuffle", Redistribute.byKey(),
@@ -86,7 +90,13 @@ class ElementsTest {
             "waiting", ParDo.of(new Stable()).withSideInputs(later),
             "stable", ParDo.of(new Stable()),
             "sorted", ParDo.of(new Sorted()),
-            "splittable", PTransform.compose((PCollection<KV<String, Row>> input) -> input.apply(ParDo.of(new Resuming()).withOutputTags(MAIN, TupleTagList.empty())).get(MAIN)))
+            "splittable",
+                PTransform.compose(
+                    (PCollection<KV<String, Row>> input) ->
+                        input
+                            .apply(
+                                ParDo.of(new Resuming()).withOutputTags(MAIN, TupleTagList.empty()))
+                            .get(MAIN)))
         .forEach(
             (name, step) ->
                 paths.put(name, Seen.of(marked.apply(name, step).setCoder(marked.getCoder()))));
@@ -106,7 +116,11 @@ class ElementsTest {
     assertThat(paths)
         .allSatisfy(
             (name, seen) ->
-                assertThat(seen.elements()).as(name).map(ElementsTest::parts).hasSize(windows).containsOnly(sent));
+                assertThat(seen.elements())
+                    .as(name)
+                    .map(ElementsTest::parts)
+                    .hasSize(windows)
+                    .containsOnly(sent));
   }
 
   private static List<Object> parts(WindowedValue<?> element) {
@@ -141,7 +155,9 @@ class ElementsTest {
 
     pipeline.run();
 
-    assertThat(groups).flatMap(Seen::values).flatMap(group -> List.of(group.getValue().iterator().next()))
+    assertThat(groups)
+        .flatMap(Seen::values)
+        .flatMap(group -> List.of(group.getValue().iterator().next()))
         .containsExactly(ROW, ROW);
     assertThat(Stream.concat(groups.stream(), counts.stream()).flatMap(s -> s.elements().stream()))
         .hasSize(4)
@@ -203,7 +219,16 @@ class ElementsTest {
               TRACE, "b7ad6b7169203331", TraceFlags.getSampled(), TraceState.getDefault());
       // Beam's OutputBuilder ignores a trace context.
       context.outputWindowedValue(
-          WindowedValues.of(KV.of(context.element().getKey(), ROW), context.timestamp(), GlobalWindow.INSTANCE, PANE, "record", 42L, CausedByDrain.CAUSED_BY_DRAIN, Context.root().with(Span.wrap(span)), ValueKind.UPDATE_AFTER));
+          WindowedValues.of(
+              KV.of(context.element().getKey(), ROW),
+              context.timestamp(),
+              GlobalWindow.INSTANCE,
+              PANE,
+              "record",
+              42L,
+              CausedByDrain.CAUSED_BY_DRAIN,
+              Context.root().with(Span.wrap(span)),
+              ValueKind.UPDATE_AFTER));
     }
   }
 
@@ -233,7 +258,7 @@ class ElementsTest {
 
     @ProcessElement
     public ProcessContinuation pass(
-ProcessContext context, RestrictionTracker<OffsetRange, Long> tracker) {
+        ProcessContext context, RestrictionTracker<OffsetRange, Long> tracker) {
       long position = tracker.currentRestriction().getFrom();
       if (tracker.tryClaim(position) && position == 0) {
         return ProcessContinuation.resume();

@@ -1,27 +1,29 @@
 package dev.millrace.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testing.MillraceTestDriver;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.BigEndianLongCoder;
+import org.apache.beam.sdk.coders.VarLongCoder;
 import org.apache.beam.sdk.transforms.Count;
 import org.apache.beam.sdk.transforms.Create;
 import org.apache.beam.sdk.transforms.Flatten;
 import org.apache.beam.sdk.transforms.GroupByKey;
-import org.joda.time.Instant;
-import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.transforms.Keys;
 import org.apache.beam.sdk.transforms.KvSwap;
-import java.util.List;
-import dev.millrace.testing.MillraceTestDriver;
+import org.apache.beam.sdk.transforms.Redistribute;
+import org.apache.beam.sdk.transforms.Values;
+import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
-import org.apache.beam.sdk.Pipeline;
-import org.apache.beam.sdk.transforms.Redistribute;
-import java.util.stream.Stream;
-import org.apache.kafka.common.serialization.StringSerializer;
-import org.junit.jupiter.api.Test;
 import org.apache.beam.sdk.values.TimestampedValue;
-import org.apache.beam.sdk.transforms.Values;
-import org.apache.beam.sdk.coders.VarLongCoder;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.joda.time.Instant;
+import org.junit.jupiter.api.Test;
+
 class FlattenTest {
   private final Pipeline pipeline = Runs.pipeline();
 

@@ -1,21 +1,22 @@
 package dev.millrace.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.Triggers;
+import dev.millrace.testing.internal.driver.DriverRun;
+import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
-import dev.millrace.testing.internal.driver.DriverRun;
 import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
-import java.util.List;
-import org.apache.beam.sdk.Pipeline;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.ShrinkingMode;
-import dev.millrace.internal.plan.Step;
-import dev.millrace.internal.plan.Triggers;
-import static org.assertj.core.api.Assertions.assertThat;
+import net.jqwik.api.Tag;
 import org.apache.beam.runners.direct.DirectOptions;
 import org.apache.beam.runners.direct.DirectRunner;
-import net.jqwik.api.Tag;
+import org.apache.beam.sdk.Pipeline;
 
 class GeneratedPipelinesTest {
   @Provide

@@ -1,15 +1,16 @@
 package dev.millrace.model;
 
-import org.joda.time.Duration;
-import org.apache.beam.sdk.values.KV;
-import org.apache.beam.sdk.io.kafka.KafkaIO;
 import java.util.Map;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PDone;
-import org.apache.beam.sdk.transforms.PTransform;
-import org.apache.beam.sdk.Pipeline;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.joda.time.Duration;
+
 /** KafkaIO's steps for topics of strings, with the records' own timestamps. */
 record KafkaSteps(String servers) {
   static final KafkaSteps OFFLINE = new KafkaSteps("unused.invalid:9092");

@@ -1,38 +1,40 @@
 package dev.millrace.model;
 
-import org.apache.beam.sdk.transforms.ToString;
-import java.util.stream.Collectors;
-import org.apache.beam.sdk.transforms.Count;
-import dev.millrace.testing.internal.driver.DriverRun;
-import org.apache.beam.sdk.transforms.Flatten;
-import org.apache.beam.sdk.io.GenerateSequence;
-import org.apache.beam.sdk.transforms.GroupByKey;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.internal.host.Host;
 import dev.millrace.internal.host.HostSettings;
-import java.time.InstantSource;
-import org.apache.beam.sdk.values.KV;
 import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.testing.internal.driver.DriverRun;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.coders.VarLongCoder;
+import org.apache.beam.sdk.io.GenerateSequence;
+import org.apache.beam.sdk.transforms.Count;
+import org.apache.beam.sdk.transforms.Flatten;
+import org.apache.beam.sdk.transforms.GroupByKey;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.ToString;
+import org.apache.beam.sdk.transforms.Values;
+import org.apache.beam.sdk.transforms.windowing.Window;
+import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
-import org.apache.beam.sdk.transforms.PTransform;
-import org.apache.beam.sdk.transforms.ParDo;
-import org.apache.beam.sdk.Pipeline;
-import dev.millrace.internal.plan.Plan;
-import java.util.Set;
-import dev.millrace.internal.plan.Stage;
-import dev.millrace.internal.plan.Step;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.streams.TopologyDescription;
-import java.util.UUID;
-import org.apache.beam.sdk.transforms.Values;
-import org.apache.beam.sdk.coders.VarLongCoder;
-import org.apache.beam.sdk.transforms.windowing.Window;
 import org.apache.beam.sdk.values.WindowingStrategy;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.apache.kafka.streams.TopologyDescription;
+import org.junit.jupiter.api.Test;
+
 class PlanTest {
   private final Pipeline pipeline = Runs.pipeline();
 
@@ -50,7 +52,9 @@ class PlanTest {
 
     Plan plan = Runs.plan(pipeline);
 
-    assertThat(plan.stages()).map(Stage::topics).containsExactly(List.of("left"), List.of("right"), List.of());
+    assertThat(plan.stages())
+        .map(Stage::topics)
+        .containsExactly(List.of("left"), List.of("right"), List.of());
     assertThat(plan.senders(plan.stages().get(2).shuffle().orElseThrow()))
         .isEqualTo(plan.stages().subList(0, 2))
         .allMatch(stage -> stage.steps(Step.Write.class).size() == 1);
@@ -60,15 +64,28 @@ class PlanTest {
   void theTopologyHasOneSubtopologyForEachStage() {
     PCollection<KV<String, String>> both = twoTopicsFlattened().apply(Runs.fixed(10));
     PCollection<KV<String, Long>> counts = both.apply(Count.perKey());
-    Aggregation.VIEWS.applyTo(counts).apply(ToString.elements()).apply(KafkaSteps.OFFLINE.write("out"));
-    Aggregation.STATE.applyTo(counts).apply(ToString.elements()).apply(KafkaSteps.OFFLINE.write("out"));
+    Aggregation.VIEWS
+        .applyTo(counts)
+        .apply(ToString.elements())
+        .apply(KafkaSteps.OFFLINE.write("out"));
+    Aggregation.STATE
+        .applyTo(counts)
+        .apply(ToString.elements())
+        .apply(KafkaSteps.OFFLINE.write("out"));
     KafkaSteps.OFFLINE.read(pipeline, "Left again", "left");
     pipeline.apply(GenerateSequence.from(0).to(3));
     Plan plan = Runs.plan(pipeline);
     Layout layout = new Layout("app", UUID.randomUUID(), 3, Map.of("left", 2, "right", 5));
 
     try (DriverRun run = Runs.play(pipeline);
-        Host host = new Host(plan, layout, HostSettings.DEFAULT, pipeline.getOptions(), run.host().application().offsets(), InstantSource.system())) {
+        Host host =
+            new Host(
+                plan,
+                layout,
+                HostSettings.DEFAULT,
+                pipeline.getOptions(),
+                run.host().application().offsets(),
+                InstantSource.system())) {
       TopologyDescription description = host.topology().describe();
 
       assertThat(description.subtopologies())

@@ -1,38 +1,40 @@
 package dev.millrace.model;
 
-import org.apache.beam.sdk.transforms.Combine;
-import org.apache.beam.sdk.transforms.Create;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.testing.internal.driver.DriverRun;
+import dev.millrace.testing.internal.driver.ManualClock;
+import java.util.List;
+import java.util.Set;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.metrics.DelegatingHistogram;
 import org.apache.beam.sdk.metrics.DistributionResult;
-import org.apache.beam.sdk.transforms.DoFn;
-import dev.millrace.testing.internal.driver.DriverRun;
 import org.apache.beam.sdk.metrics.GaugeResult;
 import org.apache.beam.sdk.metrics.Histogram;
-import org.apache.beam.sdk.util.HistogramData;
-import org.apache.beam.sdk.values.KV;
-import java.util.List;
-import dev.millrace.testing.internal.driver.ManualClock;
-import org.apache.beam.sdk.transforms.MapElements;
 import org.apache.beam.sdk.metrics.MetricName;
 import org.apache.beam.sdk.metrics.MetricQueryResults;
 import org.apache.beam.sdk.metrics.MetricResult;
 import org.apache.beam.sdk.metrics.Metrics;
 import org.apache.beam.sdk.metrics.MetricsFilter;
-import dev.millrace.MillraceOptions;
-import org.apache.beam.sdk.testing.PAssert;
-import org.apache.beam.sdk.values.PCollection;
-import org.apache.beam.sdk.transforms.ParDo;
-import org.apache.beam.sdk.Pipeline;
-import org.apache.beam.sdk.PipelineResult;
-import org.apache.beam.sdk.transforms.SerializableBiFunction;
-import java.util.Set;
 import org.apache.beam.sdk.metrics.StringSetResult;
+import org.apache.beam.sdk.testing.PAssert;
+import org.apache.beam.sdk.transforms.Combine;
+import org.apache.beam.sdk.transforms.Create;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.MapElements;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.SerializableBiFunction;
 import org.apache.beam.sdk.transforms.Sum;
-import org.junit.jupiter.api.Test;
-import org.apache.beam.sdk.values.TypeDescriptors;
 import org.apache.beam.sdk.transforms.windowing.Window;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.apache.beam.sdk.util.HistogramData;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.TypeDescriptors;
+import org.junit.jupiter.api.Test;
+
 class ResultTest {
   private static final HistogramData.BucketType BUCKETS = HistogramData.LinearBuckets.of(0, 1, 10);
 
@@ -76,7 +78,10 @@ class ResultTest {
           .end()
           .in(failing)
           .apply(Window.into(windows.fn()))
-          .apply("Add", Combine.<String, Long>perKey((SerializableBiFunction<Long, Long, Long>) Math::addExact));
+          .apply(
+              "Add",
+              Combine.<String, Long>perKey(
+                  (SerializableBiFunction<Long, Long, Long>) Math::addExact));
 
       assertThatThrownBy(failing::run)
           .hasMessageContaining("'Add")
@@ -93,7 +98,8 @@ class ResultTest {
         pipeline.run().metrics().queryMetrics(MetricsFilter.builder().addStep("Measure").build());
 
     assertThat(both(metrics.getCounters())).containsOnly(6L);
-    assertThat(both(metrics.getDistributions())).containsOnly(DistributionResult.create(6, 2, 1, 5));
+    assertThat(both(metrics.getDistributions()))
+        .containsOnly(DistributionResult.create(6, 2, 1, 5));
     assertThat(both(metrics.getGauges())).map(GaugeResult::getValue).containsOnly(5L);
     assertThat(both(metrics.getStringSets()))
         .map(StringSetResult::getStringSet)
@@ -136,7 +142,8 @@ class ResultTest {
     List<Seen<?>> outputs =
         List.of(
             Seen.of(input.apply(Runs.fixed(10)).apply(Sum.longsPerKey())),
-            Seen.of(input.apply(Window.into(Branch.Windows.SESSIONS.fn())).apply(Sum.longsPerKey())));
+            Seen.of(
+                input.apply(Window.into(Branch.Windows.SESSIONS.fn())).apply(Sum.longsPerKey())));
 
     try (DriverRun run = Runs.play(pipeline)) {
       run.host().drain();

@@ -1,31 +1,33 @@
 package dev.millrace.model;
 
-import dev.millrace.internal.plan.Step;
-import java.util.function.BooleanSupplier;
-import org.joda.time.Instant;
-import java.util.concurrent.locks.LockSupport;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
-import dev.millrace.testing.internal.driver.DriverRun;
-import org.joda.time.Duration;
-import org.apache.beam.sdk.transforms.windowing.FixedWindows;
+
+import dev.millrace.MillraceOptions;
 import dev.millrace.internal.kafka.KafkaBindings;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.store.Table;
+import dev.millrace.testing.TestMillraceRunner;
+import dev.millrace.testing.internal.driver.DriverRun;
 import dev.millrace.testing.internal.driver.ManualClock;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.PipelineRunner;
 import org.apache.beam.sdk.metrics.MetricName;
 import org.apache.beam.sdk.metrics.MetricResult;
 import org.apache.beam.sdk.metrics.MetricResults;
-import dev.millrace.MillraceOptions;
-import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.options.PipelineOptionsFactory;
-import org.apache.beam.sdk.PipelineRunner;
-import dev.millrace.internal.plan.Plan;
-import java.util.Set;
-import dev.millrace.internal.store.Table;
-import dev.millrace.testing.TestMillraceRunner;
 import org.apache.beam.sdk.testing.TestStream;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.FixedWindows;
 import org.apache.beam.sdk.transforms.windowing.Window;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+
 /** Starts pipelines on the test driver, and reads what they leave. */
 final class Runs {
   private Runs() {}
@@ -50,8 +52,7 @@ final class Runs {
   static DriverRun play(Pipeline pipeline) {
     ManualClock clock = new ManualClock(0);
     Plan plan = plan(pipeline);
-    DriverRun run =
-        new DriverRun(plan, pipeline.getOptions().as(MillraceOptions.class), clock);
+    DriverRun run = new DriverRun(plan, pipeline.getOptions().as(MillraceOptions.class), clock);
     try {
       run.pump();
       for (Step.Script script : plan.steps(Step.Script.class)) {

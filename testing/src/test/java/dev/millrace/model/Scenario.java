@@ -1,13 +1,14 @@
 package dev.millrace.model;
 
+import java.util.ArrayList;
+import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
-import java.util.ArrayList;
 import net.jqwik.api.Combinators;
-import org.apache.beam.sdk.values.KV;
-import java.util.List;
-import org.apache.beam.sdk.values.PCollection;
 import net.jqwik.api.Tuple;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+
 /**
  * A generated stream, and the branches of a pipeline on it. Each event is one element, so the model
  * fixes every pane of a branch's first grouping.

@@ -1,21 +1,21 @@
 package dev.millrace.model;
 
+import dev.millrace.internal.task.Watermarks;
 import java.util.ArrayList;
+import java.util.List;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.coders.NullableCoder;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
+import org.apache.beam.sdk.coders.VarLongCoder;
+import org.apache.beam.sdk.testing.TestStream;
+import org.apache.beam.sdk.testing.TestStream.Event;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.TimestampedValue;
 import org.joda.time.Duration;
 import org.joda.time.Instant;
-import org.apache.beam.sdk.values.KV;
-import org.apache.beam.sdk.coders.KvCoder;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.apache.beam.sdk.coders.NullableCoder;
-import org.apache.beam.sdk.values.PCollection;
-import org.apache.beam.sdk.Pipeline;
-import org.apache.beam.sdk.coders.StringUtf8Coder;
-import org.apache.beam.sdk.testing.TestStream;
-import org.apache.beam.sdk.values.TimestampedValue;
-import org.apache.beam.sdk.coders.VarLongCoder;
-import dev.millrace.internal.task.Watermarks;
-import org.apache.beam.sdk.testing.TestStream.Event;
 
 /** Builds a TestStream of keyed numbers, with times in milliseconds. It need not end. */
 final class Script {

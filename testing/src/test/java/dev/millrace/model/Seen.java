@@ -1,25 +1,26 @@
 package dev.millrace.model;
 
-import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import dev.millrace.internal.task.Untyped;
+import io.opentelemetry.context.Context;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.StreamSupport;
 import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
 import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
 import org.apache.beam.sdk.values.KV;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.apache.beam.sdk.values.PCollection;
-import org.apache.beam.sdk.transforms.ParDo;
-import java.util.Queue;
-import io.opentelemetry.context.Context;
-import java.io.Serializable;
-import java.util.stream.StreamSupport;
-import java.util.UUID;
-import dev.millrace.internal.task.Untyped;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.apache.beam.sdk.values.WindowedValues;
+import org.jspecify.annotations.Nullable;
+
 /** The elements of a collection, as a DoFn behind it gets them. Works on any runner in this JVM. */
 record Seen<T>(UUID id) implements Serializable {
   /** Runners copy a DoFn by serializing it, so it can reach the test only through a constant. */

@@ -1,45 +1,46 @@
 package dev.millrace.model;
 
-import java.util.ArrayList;
-import org.apache.beam.sdk.transforms.Combine;
-import org.apache.beam.sdk.io.Compression;
-import org.apache.beam.sdk.transforms.Count;
-import org.apache.beam.sdk.transforms.Create;
-import org.apache.beam.sdk.transforms.DoFn;
-import dev.millrace.testing.internal.driver.DriverRun;
-import org.joda.time.Duration;
-import org.apache.beam.sdk.io.FileIO;
-import java.nio.file.Files;
-import org.apache.beam.sdk.io.GenerateSequence;
-import java.io.IOException;
-import org.joda.time.Instant;
-import java.util.stream.IntStream;
-import org.apache.beam.sdk.values.KV;
-import org.apache.beam.sdk.transforms.Keys;
-import java.util.List;
-import java.util.stream.LongStream;
-import org.apache.beam.sdk.metrics.MetricResults;
-import org.apache.beam.sdk.metrics.Metrics;
-import org.apache.beam.sdk.values.PCollection;
-import org.apache.beam.sdk.transforms.ParDo;
-import java.nio.file.Path;
-import org.apache.beam.sdk.transforms.PeriodicImpulse;
-import org.apache.beam.sdk.Pipeline;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.apache.beam.sdk.coders.StringUtf8Coder;
-import org.apache.beam.sdk.transforms.Sum;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.apache.beam.sdk.io.TextIO;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testing.internal.driver.DriverRun;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.generic.GenericRecordBuilder;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
 import org.apache.beam.sdk.extensions.avro.io.AvroIO;
+import org.apache.beam.sdk.io.Compression;
+import org.apache.beam.sdk.io.FileIO;
+import org.apache.beam.sdk.io.GenerateSequence;
+import org.apache.beam.sdk.io.TextIO;
+import org.apache.beam.sdk.metrics.MetricResults;
+import org.apache.beam.sdk.metrics.Metrics;
+import org.apache.beam.sdk.transforms.Combine;
+import org.apache.beam.sdk.transforms.Count;
+import org.apache.beam.sdk.transforms.Create;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.Keys;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.PeriodicImpulse;
+import org.apache.beam.sdk.transforms.Sum;
 import org.apache.beam.sdk.transforms.Watch;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Beam's own sources and file sinks, which all run as splittable DoFns and ParDos. */
 class SourcesTest {
@@ -151,8 +152,7 @@ class SourcesTest {
                 .apply(Watch.growthOf(new Growing()).withPollInterval(Duration.millis(10))));
     // With a rate, the sequence is an UnboundedSource.
     Seen<Long> counted =
-        Seen.of(
-            pipeline.apply(GenerateSequence.from(0).to(5).withRate(1, Duration.millis(20))));
+        Seen.of(pipeline.apply(GenerateSequence.from(0).to(5).withRate(1, Duration.millis(20))));
 
     pipeline.run();
 
@@ -176,10 +176,12 @@ class SourcesTest {
                 .apply(Combine.globally(Count.<Long>combineFn()).withoutDefaults()));
 
     try (DriverRun run = Runs.play(pipeline)) {
-      Runs.await("a window to close", () -> {
-        run.pump();
-        return !counts.values().isEmpty();
-      });
+      Runs.await(
+          "a window to close",
+          () -> {
+            run.pump();
+            return !counts.values().isEmpty();
+          });
       run.host().drain();
       run.runToEnd();
       assertThat(Runs.rows(run)).isEmpty();

@@ -1,32 +1,34 @@
 package dev.millrace.model;
 
-import org.apache.beam.sdk.transforms.windowing.PaneInfo;
-import org.apache.beam.sdk.transforms.windowing.CalendarWindows;
-import org.apache.beam.sdk.coders.Coder;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.internal.task.Watermarks;
 import java.util.Collection;
-import org.joda.time.DateTime;
-import org.joda.time.DateTimeZone;
-import org.joda.time.Duration;
+import java.util.List;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.metrics.MetricResults;
+import org.apache.beam.sdk.transforms.GroupByKey;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.Sum;
+import org.apache.beam.sdk.transforms.windowing.CalendarWindows;
 import org.apache.beam.sdk.transforms.windowing.FixedWindows;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
-import org.apache.beam.sdk.transforms.GroupByKey;
-import org.joda.time.Instant;
 import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
-import org.apache.beam.sdk.values.KV;
-import java.util.List;
 import org.apache.beam.sdk.transforms.windowing.MergeOverlappingIntervalWindows;
-import org.apache.beam.sdk.metrics.MetricResults;
-import org.apache.beam.sdk.values.PCollection;
-import org.apache.beam.sdk.transforms.ParDo;
-import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.transforms.windowing.PaneInfo;
 import org.apache.beam.sdk.transforms.windowing.Sessions;
-import org.apache.beam.sdk.transforms.Sum;
-import org.junit.jupiter.api.Test;
-import dev.millrace.internal.task.Watermarks;
 import org.apache.beam.sdk.transforms.windowing.Window;
 import org.apache.beam.sdk.transforms.windowing.WindowFn;
 import org.apache.beam.sdk.transforms.windowing.WindowMappingFn;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.joda.time.DateTime;
+import org.joda.time.DateTimeZone;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+import org.junit.jupiter.api.Test;
+
 class WindowsTest {
   private static final long LAST = GlobalWindow.INSTANCE.maxTimestamp().getMillis();
 
@@ -75,8 +77,10 @@ class WindowsTest {
     Script script = new Script().watermark(20).add("a", 1, 5).add("a", 2, 15).add("a", 4, 25);
     PCollection<KV<String, Long>> strict = script.end().in(pipeline).apply(Runs.fixed(10));
     PCollection<KV<String, Long>> lenient =
-        strict.apply(Window.<KV<String, Long>>configure()
-            .withAllowedLateness(Duration.millis(1)).discardingFiredPanes());
+        strict.apply(
+            Window.<KV<String, Long>>configure()
+                .withAllowedLateness(Duration.millis(1))
+                .discardingFiredPanes());
     strict.apply("Direct", Sum.longsPerKey());
     Seen<?> sums = Seen.of(lenient.apply("Triggered", Sum.longsPerKey()));
     Aggregation.STATE.applyTo(strict);

@@ -1,10 +1,10 @@
 package dev.millrace.views;
 
-import java.util.function.Function;
-import org.apache.beam.sdk.values.PCollectionView;
 import dev.millrace.testing.MillraceTestDriver;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.values.PCollectionView;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.streams.TestOutputTopic;

@@ -1,24 +1,26 @@
 package dev.millrace.views;
 
-import dev.millrace.lifecycle.App;
-import java.util.function.Consumer;
-import org.apache.beam.sdk.transforms.Create;
-import java.nio.file.Files;
-import org.apache.beam.sdk.transforms.Flatten;
-import java.io.IOException;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceResult;
+import dev.millrace.lifecycle.App;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.TextIO;
+import org.apache.beam.sdk.transforms.Create;
+import org.apache.beam.sdk.transforms.Flatten;
+import org.apache.beam.sdk.transforms.View;
 import org.apache.beam.sdk.values.PCollectionList;
 import org.apache.beam.sdk.values.PCollectionView;
-import java.nio.file.Path;
-import org.apache.beam.sdk.Pipeline;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import org.apache.beam.sdk.io.TextIO;
-import java.util.concurrent.TimeUnit;
-import org.apache.beam.sdk.transforms.View;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.attribute.FileTime;
+import org.junit.jupiter.api.io.TempDir;
+
 class DurableViewsTest {
   @TempDir Path dir;
 
@@ -31,7 +33,8 @@ class DurableViewsTest {
       Consumer<Path> startAndAsk =
           stateDir -> {
             instances.send(0, "w", "x", "y", "z");
-            MillraceResult result = instances.start(stateDir, pipeline -> lines(pipeline, app, file)).result();
+            MillraceResult result =
+                instances.start(stateDir, pipeline -> lines(pipeline, app, file)).result();
             assertThat(instances.answers(4)).allMatch(answer -> answer.endsWith("=[a, b, c]"));
             result.cancel();
           };
@@ -43,7 +46,9 @@ class DurableViewsTest {
       startAndAsk.accept(kept);
       assertThat(trace).as("a recent copy is kept").exists();
 
-      Files.setLastModifiedTime(instances.viewDirectory(kept), FileTime.fromMillis(System.currentTimeMillis() - TimeUnit.DAYS.toMillis(1)));
+      Files.setLastModifiedTime(
+          instances.viewDirectory(kept),
+          FileTime.fromMillis(System.currentTimeMillis() - TimeUnit.DAYS.toMillis(1)));
       startAndAsk.accept(kept);
       assertThat(trace).as("a copy that may have missed tombstones is made again").doesNotExist();
     }
@@ -55,7 +60,8 @@ class DurableViewsTest {
             .and(pipeline.apply(TextIO.read().from(file.toString())))
             .apply(Flatten.pCollections())
             .apply(View.asList());
-    app.write(Lookups.answer(app.read(pipeline), view, (lines, key) -> lines.stream().sorted().toList()));
+    app.write(
+        Lookups.answer(app.read(pipeline), view, (lines, key) -> lines.stream().sorted().toList()));
     return view;
   }
 }

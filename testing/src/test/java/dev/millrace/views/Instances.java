@@ -1,21 +1,14 @@
 package dev.millrace.views;
 
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import dev.millrace.internal.bytes.ByteKey;
-import java.util.HashMap;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.common.serialization.StringSerializer;
-import org.rocksdb.RocksDB;
-import org.rocksdb.RocksDBException;
-import org.rocksdb.RocksIterator;
 import dev.millrace.MillraceResult;
+import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.lifecycle.App;
 import dev.millrace.testing.internal.broker.TopicCreator;
 import dev.millrace.testing.support.Topics;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -27,9 +20,16 @@ import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
 import org.apache.beam.sdk.values.PCollectionView;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
 
 /** An application on a broker, with an input of four partitions, and its instances in this JVM. */
 final class Instances implements AutoCloseable {
@@ -122,7 +122,8 @@ final class Instances implements AutoCloseable {
   /** How many records of the view topic compaction would keep. */
   int liveViewRecords() {
     Map<ByteKey, byte[]> latest = new HashMap<>();
-    app.topics().readAll(viewTopic(), new ByteArrayDeserializer(), new ByteArrayDeserializer())
+    app.topics()
+        .readAll(viewTopic(), new ByteArrayDeserializer(), new ByteArrayDeserializer())
         .forEach(record -> latest.compute(new ByteKey(record.key()), (key, old) -> record.value()));
     return latest.size();
   }
@@ -131,7 +132,9 @@ final class Instances implements AutoCloseable {
     return stateDir.resolve(app.id()).resolve("global").resolve("millrace-views");
   }
 
-  /** How many rows a stopped instance has in its copy of the views, with the one for its position. */
+  /**
+   * How many rows a stopped instance has in its copy of the views, with the one for its position.
+   */
   long storedViewRows(Path stateDir) {
     try (RocksDB store = RocksDB.openReadOnly(viewDirectory(stateDir).toString());
         RocksIterator rows = store.newIterator()) {
@@ -146,7 +149,10 @@ final class Instances implements AutoCloseable {
   }
 
   Producer<String, String> producer() {
-    return new KafkaProducer<>(Map.of("bootstrap.servers", app.servers(), "linger.ms", 0), new StringSerializer(), new StringSerializer());
+    return new KafkaProducer<>(
+        Map.of("bootstrap.servers", app.servers(), "linger.ms", 0),
+        new StringSerializer(),
+        new StringSerializer());
   }
 
   /** Waits for something that these instances bring about, and throws if one of them fails. */

@@ -12,10 +12,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -54,7 +52,8 @@ class LargeLiveTableTest {
       long[] millis = delays(instances, topic, both);
 
       System.out.printf(
-          "Loaded in %d s. From an update to a lookup on both instances: median %d ms, 90%% %d ms, worst %d ms%n",
+          "Loaded in %d s. From an update to a lookup on both instances: median %d ms, 90%% %d ms,"
+              + " worst %d ms%n",
           loadSeconds, millis[UPDATES / 2], millis[UPDATES * 9 / 10], millis[UPDATES - 1]);
       assertThat(instances.ask("k0", "k1", "k2", "k999999"))
           .containsExactlyInAnyOrder("k0=null", "k1=new", "k2=null", "k999999=v999999");
@@ -64,10 +63,10 @@ class LargeLiveTableTest {
   }
 
   /** Deletes the first even keys and replaces the odd ones, each while its value is cached. */
-  private static long[] delays(Instances instances, String topic, List<Running<Map<String, String>>> both) {
+  private static long[] delays(
+      Instances instances, String topic, List<Running<Map<String, String>>> both) {
     long[] millis = new long[UPDATES];
-    try (Producer<String, String> producer =
-        instances.producer()) {
+    try (Producer<String, String> producer = instances.producer()) {
       producer.partitionsFor(topic);
       for (int i = 0; i < UPDATES; i++) {
         String key = "k" + i;

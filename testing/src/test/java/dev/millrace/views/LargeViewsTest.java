@@ -58,7 +58,8 @@ class LargeViewsTest {
 
   private void build(Kind kind, int size) throws IOException {
     long start = System.nanoTime();
-    try (InstanceProcess instance = SmallHeap.start(app, kind, size, dir, "-XX:TieredStopAtLevel=4")) {
+    try (InstanceProcess instance =
+        SmallHeap.start(app, kind, size, dir, "-XX:TieredStopAtLevel=4")) {
       if (kind == Kind.MAP) {
         probe(size);
       } else {

@@ -1,6 +1,5 @@
 package dev.millrace.views;
 
-import java.util.ArrayList;
 import dev.millrace.lifecycle.App;
 import dev.millrace.lifecycle.InstanceProcess;
 import java.io.IOException;
@@ -9,6 +8,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -43,9 +43,10 @@ final class SmallHeap {
 
   private SmallHeap() {}
 
-  static InstanceProcess start(App app, Kind kind, int size, Path stateDir, String... more) throws IOException {
+  static InstanceProcess start(App app, Kind kind, int size, Path stateDir, String... more)
+      throws IOException {
     List<String> jvm = new ArrayList<>(List.of(more));
- jvm.addAll(List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-Dsize=" + size));
+    jvm.addAll(List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-Dsize=" + size));
     return new InstanceProcess(SmallHeap.class, jvm, app, kind, stateDir);
   }
 

@@ -1,53 +1,62 @@
 package dev.millrace.views;
 
-import org.apache.beam.sdk.io.kafka.KafkaIO;
-import org.apache.kafka.common.serialization.StringSerializer;
-import dev.millrace.lifecycle.App;
-import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
-import org.apache.beam.sdk.coders.Coder;
-import org.apache.beam.sdk.transforms.DoFn;
-import org.joda.time.Duration;
-import org.apache.beam.sdk.transforms.Filter;
-import org.apache.beam.sdk.transforms.GroupByKey;
-import org.joda.time.Instant;
-import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
-import org.apache.beam.sdk.values.KV;
-import java.util.List;
-import java.util.stream.LongStream;
-import org.apache.beam.sdk.transforms.MapValues;
-import org.apache.beam.sdk.metrics.MetricResult;
-import org.apache.beam.sdk.values.PCollection;
-import org.apache.beam.sdk.values.PCollectionView;
-import org.apache.beam.sdk.transforms.ParDo;
-import org.apache.beam.sdk.transforms.windowing.PartitioningWindowFn;
-import org.apache.beam.sdk.Pipeline;
-import org.apache.beam.sdk.transforms.windowing.SlidingWindows;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import org.apache.beam.sdk.state.TimeDomain;
-import org.apache.beam.sdk.state.TimerSpec;
-import org.apache.beam.sdk.state.TimerSpecs;
-import org.apache.beam.sdk.values.TypeDescriptors;
-import org.apache.beam.sdk.transforms.Values;
-import org.apache.beam.sdk.transforms.View;
-import org.apache.beam.sdk.transforms.windowing.WindowFn;
-import org.apache.beam.sdk.transforms.windowing.WindowMappingFn;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.millrace.views.Lookups.OFFLINE;
 import static dev.millrace.views.Lookups.minute;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.lifecycle.App;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+import org.apache.beam.sdk.metrics.MetricResult;
+import org.apache.beam.sdk.state.TimeDomain;
 import org.apache.beam.sdk.state.Timer;
+import org.apache.beam.sdk.state.TimerSpec;
+import org.apache.beam.sdk.state.TimerSpecs;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.Filter;
+import org.apache.beam.sdk.transforms.GroupByKey;
+import org.apache.beam.sdk.transforms.MapValues;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.Values;
+import org.apache.beam.sdk.transforms.View;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
+import org.apache.beam.sdk.transforms.windowing.PartitioningWindowFn;
+import org.apache.beam.sdk.transforms.windowing.SlidingWindows;
 import org.apache.beam.sdk.transforms.windowing.Window;
+import org.apache.beam.sdk.transforms.windowing.WindowFn;
+import org.apache.beam.sdk.transforms.windowing.WindowMappingFn;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.beam.sdk.values.TypeDescriptors;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
 /** Which side window an element gets, how long it waits, and what waits with it. */
 class WaitingTest {
   private final Pipeline pipeline = Lookups.pipeline();
   private final PCollection<KV<String, String>> main = OFFLINE.read(pipeline);
-  private final PCollection<String> side = Lookups.read(pipeline, OFFLINE, "side").apply(Values.create());
+  private final PCollection<String> side =
+      Lookups.read(pipeline, OFFLINE, "side").apply(Values.create());
 
   @Test
   void elementsWaitInOrderBesideAFreeBranchUntilTheirWindowIsKnownToBeEmpty() {
     answer(Lookups.minutes(), Lookups.minutes());
     main.apply("Free", Filter.by(pair -> pair.getKey().equals("b")))
-        .apply("WriteFree", KafkaIO.<String, String>write().withBootstrapServers(OFFLINE.servers()).withTopic(OFFLINE.output()).withKeySerializer(StringSerializer.class).withValueSerializer(StringSerializer.class));
+        .apply(
+            "WriteFree",
+            KafkaIO.<String, String>write()
+                .withBootstrapServers(OFFLINE.servers())
+                .withTopic(OFFLINE.output())
+                .withKeySerializer(StringSerializer.class)
+                .withValueSerializer(StringSerializer.class));
     try (Driven run = new Driven(pipeline)) {
       assertThat(run.ask("c", 30)).isEmpty();
       assertThat(run.ask("b", 10)).containsExactly("b=");
@@ -60,7 +69,8 @@ class WaitingTest {
       run.driver.advanceWatermark("side", minute(0).end());
 
       assertThat(run.answers()).containsExactly("c=[]", "b=[]", "a=[]");
-      assertThat(run.driver.heldBack()).contains("'Answer", "waits for the window " + minute(1), "'Values'");
+      assertThat(run.driver.heldBack())
+          .contains("'Answer", "waits for the window " + minute(1), "'Values'");
     }
   }
 
@@ -84,7 +94,8 @@ class WaitingTest {
   @Test
   void aWaitingElementHoldsBackTimersAndLaterWindows() {
     PCollectionView<String> view = side.apply(Lookups.eachElement()).apply(View.asSingleton());
-    PCollection<KV<String, String>> marked = main.apply(Lookups.minutes()).apply(ParDo.of(new Marking(view)).withSideInputs(view));
+    PCollection<KV<String, String>> marked =
+        main.apply(Lookups.minutes()).apply(ParDo.of(new Marking(view)).withSideInputs(view));
     OFFLINE.write(
         marked
             .apply(GroupByKey.create())
@@ -103,13 +114,19 @@ class WaitingTest {
 
   @Test
   void aMainWindowReadsTheFixedWindowThatHoldsItsEnd() {
-    answer(Window.into(SlidingWindows.of(Duration.standardMinutes(2)).every(Duration.standardMinutes(1))), Lookups.minutes());
+    answer(
+        Window.into(
+            SlidingWindows.of(Duration.standardMinutes(2)).every(Duration.standardMinutes(1))),
+        Lookups.minutes());
     assertThat(answersAt(70)).containsExactlyInAnyOrder("a=[1]", "a=[2]");
   }
 
   @Test
   void aMainWindowReadsTheEarliestSlidingWindowThatHoldsItsEnd() {
-    answer(Lookups.minutes(), Window.into(SlidingWindows.of(Duration.standardMinutes(2)).every(Duration.standardMinutes(1))));
+    answer(
+        Lookups.minutes(),
+        Window.into(
+            SlidingWindows.of(Duration.standardMinutes(2)).every(Duration.standardMinutes(1))));
     assertThat(answersAt(70)).containsExactly("a=[0, 1]");
   }
 
@@ -123,7 +140,9 @@ class WaitingTest {
   void aSideWindowIsKeptForTheLookbackAndTheMainInputsLateness() {
     PCollectionView<List<String>> view =
         answer(
-            Lookups.<KV<String, String>>minutes().withAllowedLateness(Duration.standardMinutes(2)).discardingFiredPanes(),
+            Lookups.<KV<String, String>>minutes()
+                .withAllowedLateness(Duration.standardMinutes(2))
+                .discardingFiredPanes(),
             Window.into(new MinuteBefore()));
     try (Driven run = new Driven(pipeline)) {
       run.send("side", "", "0", 0);
@@ -150,9 +169,12 @@ class WaitingTest {
     }
   }
 
-  private PCollectionView<List<String>> answer(Window<KV<String, String>> mainWindows, Window<String> sideWindows) {
-    PCollectionView<List<String>> view = side.apply("SideWindows", sideWindows).apply("Values", View.asList());
-    OFFLINE.write(Lookups.answer(main.apply("MainWindows", mainWindows), view, (values, key) -> values));
+  private PCollectionView<List<String>> answer(
+      Window<KV<String, String>> mainWindows, Window<String> sideWindows) {
+    PCollectionView<List<String>> view =
+        side.apply("SideWindows", sideWindows).apply("Values", View.asList());
+    OFFLINE.write(
+        Lookups.answer(main.apply("MainWindows", mainWindows), view, (values, key) -> values));
     return view;
   }
 

@@ -69,7 +69,9 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
                   TopicConfig.CLEANUP_POLICY_CONFIG,
                   TopicConfig.CLEANUP_POLICY_COMPACT,
                   TopicConfig.MIN_COMPACTION_LAG_MS_CONFIG,
-                  String.valueOf(VIEW_COMPACTION_LAG.toMillis()), TopicConfig.DELETE_RETENTION_MS_CONFIG, String.valueOf(Layout.VIEW_TOMBSTONE_RETENTION.toMillis()));
+                  String.valueOf(VIEW_COMPACTION_LAG.toMillis()),
+                  TopicConfig.DELETE_RETENTION_MS_CONFIG,
+                  String.valueOf(Layout.VIEW_TOMBSTONE_RETENTION.toMillis()));
         };
     return topic(topic.name(), topic.partitions(), needed);
   }

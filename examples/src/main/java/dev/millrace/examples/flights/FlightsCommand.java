@@ -49,7 +49,8 @@ public final class FlightsCommand implements Runnable {
       names = "--flights",
       paramLabel = "FILE",
       description =
-          "CSV with the columns departure, origin and delay. Each file becomes a topic. By default, 20,000 U.S. flights in two files.")
+          "CSV with the columns departure, origin and delay. Each file becomes a topic. By default,"
+              + " 20,000 U.S. flights in two files.")
   List<Path> flightsFiles =
       List.of(data.resolve("flights-east.csv"), data.resolve("flights-west.csv"));
 

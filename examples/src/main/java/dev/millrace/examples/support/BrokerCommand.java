@@ -16,7 +16,8 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "broker",
     description =
-        "Only a Kafka broker on this machine, for your own pipeline. Ctrl-C stops it and discards its data.")
+        "Only a Kafka broker on this machine, for your own pipeline. Ctrl-C stops it and discards"
+            + " its data.")
 public final class BrokerCommand implements Runnable {
   private static final int PARTITIONS = 4;
 

@@ -35,7 +35,7 @@ final class TimeoutsPipeline {
 
   /** An order's first event starts its clock. When that runs out, its state is cleared. */
   @SuppressWarnings("unused") // Beam reads the specs by reflection.
-  private static final class AwaitPayment extends DoFn<KV<String, String>, KV<String, String>> {
+  static final class AwaitPayment extends DoFn<KV<String, String>, KV<String, String>> {
     @StateId("events")
     private final StateSpec<BagState<TimestampedValue<String>>> events =
         StateSpecs.bag(

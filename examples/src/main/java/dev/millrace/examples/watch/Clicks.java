@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.Future;
 
 /** Makes up 1,000 clicks a second. One in 200 is a minute old, and so too late for its window. */
 final class Clicks {
@@ -24,6 +23,7 @@ final class Clicks {
   }
 
   /** Writes the clicks that are due, but no more than a second's worth after a pause. */
+  @SuppressWarnings("FutureReturnValueIgnored")
   void sendDue() {
     Instant now = Instant.now();
     long due = Math.min(PER_SECOND, Duration.between(last, now).toMillis() * PER_SECOND / 1000);
@@ -31,9 +31,8 @@ final class Clicks {
     for (long i = 0; i < due; i++) {
       Instant time = random.nextInt(200) == 0 ? now.minusSeconds(60) : now;
       // A click that is lost is as good as one that was never made up.
-      Future<?> unused =
-          client.send(
-              topic, time, "user-" + random.nextInt(1000), PAGES.get(random.nextInt(PAGES.size())));
+      client.send(
+          topic, time, "user-" + random.nextInt(1000), PAGES.get(random.nextInt(PAGES.size())));
     }
   }
 }

@@ -32,7 +32,8 @@ public final class WatchCommand extends ExampleCommand {
       paramLabel = "ID",
       defaultValue = "${env:EXAMPLE_APPLICATION_ID}",
       description =
-          "Instances with the same id and broker share the work, and leave their topics behind. By default a new id.")
+          "Instances with the same id and broker share the work, and leave their topics behind. By"
+              + " default a new id.")
   @Nullable String applicationId;
 
   @Override

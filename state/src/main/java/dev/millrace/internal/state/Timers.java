@@ -1,7 +1,5 @@
 package dev.millrace.internal.state;
 
-import java.util.Iterator;
-import dev.millrace.internal.store.StoredRow;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -9,9 +7,11 @@ import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.store.RowHeap;
 import dev.millrace.internal.store.Rows;
+import dev.millrace.internal.store.StoredRow;
 import dev.millrace.internal.store.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import org.apache.beam.runners.core.StateNamespace;
 import org.apache.beam.runners.core.TimerInternals.TimerData;

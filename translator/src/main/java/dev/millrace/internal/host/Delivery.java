@@ -13,7 +13,8 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
 /** Hears how the sending of a record ended, and names the step if Kafka refused it for its size. */
-record Delivery(Instance instance, Pacer pacer, String topic, @Nullable Callback next) implements Callback {
+record Delivery(Instance instance, Pacer pacer, String topic, @Nullable Callback next)
+    implements Callback {
   @Override
   public void onCompletion(RecordMetadata metadata, @Nullable Exception failure) {
     if ((failure instanceof RecordTooLargeException

@@ -1,19 +1,19 @@
 package dev.millrace.internal.host;
 
-import java.io.File;
-import java.util.concurrent.Future;
-import java.io.IOException;
-import dev.millrace.internal.plan.Layout;
-import java.util.concurrent.TimeUnit;
-import java.io.UncheckedIOException;
-import org.apache.kafka.common.utils.Utils;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.viewstore.ViewRecord;
 import dev.millrace.internal.viewstore.ViewStore;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.StateStoreContext;
 import org.apache.kafka.streams.processor.api.Processor;
@@ -48,8 +48,13 @@ final class GlobalViews implements StateStore {
     Path directory = context.stateDir().toPath().resolve(NAME);
     discardIfStale(directory.toFile());
     touching =
-        instance.scheduler().scheduleWithFixedDelay(
-            () -> directory.toFile().setLastModified(System.currentTimeMillis()), 1, 1, TimeUnit.MINUTES);
+        instance
+            .scheduler()
+            .scheduleWithFixedDelay(
+                () -> directory.toFile().setLastModified(System.currentTimeMillis()),
+                1,
+                1,
+                TimeUnit.MINUTES);
     instance.views = new ViewStore(directory, instance.memory, instance.layout().incarnation());
     context.register(
         root,
@@ -103,9 +108,9 @@ final class GlobalViews implements StateStore {
   /** The closed store stays in place, so that a thread that is still stopping gets its message. */
   @Override
   public void close() {
-if (touching != null) {
-touching.cancel(false);
-}
+    if (touching != null) {
+      touching.cancel(false);
+    }
     ViewStore views = instance.views;
     if (views != null) {
       views.close();

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class Proxies {
   private Proxies() {}
 
+  @SuppressWarnings("TypeParameterUnusedInFormals") // A class literal has no type arguments.
   static <T> T wrap(Class<?> type, InvocationHandler handler) {
     return Untyped.cast(
         java.lang.reflect.Proxy.newProxyInstance(

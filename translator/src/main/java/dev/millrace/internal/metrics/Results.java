@@ -1,23 +1,24 @@
 package dev.millrace.internal.metrics;
 
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.apache.beam.runners.core.metrics.HistogramCell;
+import org.apache.beam.runners.core.metrics.MetricUpdates;
+import org.apache.beam.runners.core.metrics.MetricsContainerStepMap;
 import org.apache.beam.sdk.metrics.BoundedTrieResult;
 import org.apache.beam.sdk.metrics.DistributionResult;
 import org.apache.beam.sdk.metrics.GaugeResult;
-import org.apache.beam.runners.core.metrics.HistogramCell;
-import org.apache.beam.sdk.util.HistogramData;
-import java.util.List;
 import org.apache.beam.sdk.metrics.MetricFiltering;
 import org.apache.beam.sdk.metrics.MetricKey;
 import org.apache.beam.sdk.metrics.MetricQueryResults;
 import org.apache.beam.sdk.metrics.MetricResult;
 import org.apache.beam.sdk.metrics.MetricResults;
-import org.apache.beam.runners.core.metrics.MetricUpdates;
-import org.apache.beam.runners.core.metrics.MetricsContainerStepMap;
 import org.apache.beam.sdk.metrics.MetricsFilter;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import org.apache.beam.sdk.metrics.StringSetResult;
+import org.apache.beam.sdk.util.HistogramData;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A snapshot of metrics. Beam's own results leave out histograms, and throw when asked for the
  * committed value of a metric that has only been attempted.

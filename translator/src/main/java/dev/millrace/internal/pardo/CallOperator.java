@@ -1,15 +1,15 @@
 package dev.millrace.internal.pardo;
 
-import org.apache.beam.sdk.transforms.reflect.DoFnSignatures;
-import dev.millrace.internal.task.Elements;
-import dev.millrace.internal.shuffle.RunWriter;
 import dev.millrace.internal.plan.Flow;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.progress.TaskProgress.Hold;
 import dev.millrace.internal.shuffle.Coding;
+import dev.millrace.internal.shuffle.RunWriter;
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.view.SideInputs;
+import org.apache.beam.sdk.transforms.reflect.DoFnSignatures;
 import org.apache.beam.sdk.values.WindowedValue;
 
 /** A ParDo with no state. */
@@ -20,7 +20,9 @@ public final class CallOperator extends Operator {
 
   public CallOperator(TaskContext task, Step.Call step, TaggedOutputs outputs) {
     super(task, step.name());
-    observesWindow = !step.views().isEmpty() || DoFnSignatures.signatureForDoFn(step.fn().fn()).processElement().observesWindow();
+    observesWindow =
+        !step.views().isEmpty()
+            || DoFnSignatures.signatureForDoFn(step.fn().fn()).processElement().observesWindow();
     Flow input = step.input();
     Coding coding = Coding.whole(input.coder(), input.windowing(), task.application().coders());
     sideInputs = new SideInputs(task, step, coding, this::process);

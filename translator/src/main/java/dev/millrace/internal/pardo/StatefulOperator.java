@@ -1,10 +1,10 @@
 package dev.millrace.internal.pardo;
 
-import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shuffle.RunReader;
 import dev.millrace.internal.shuffle.RunWriter;
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;
 import dev.millrace.internal.task.Watermarks;

@@ -1,30 +1,31 @@
 package dev.millrace.internal.pardo;
 
-import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
-import org.apache.beam.sdk.coders.ByteArrayCoder;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import dev.millrace.internal.shuffle.Coding;
-import java.util.function.Consumer;
-import org.joda.time.Duration;
 import dev.millrace.internal.plan.Flow;
-import org.joda.time.Instant;
-import org.apache.beam.sdk.coders.InstantCoder;
-import dev.millrace.internal.window.KeyedTimers;
-import org.apache.beam.runners.core.LateDataUtils;
-import org.apache.beam.sdk.state.OrderedListState;
+import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.shuffle.RunReader;
 import dev.millrace.internal.shuffle.RunWriter;
+import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.window.KeyedTimers;
+import java.util.function.Consumer;
+import org.apache.beam.runners.core.LateDataUtils;
 import org.apache.beam.runners.core.StateNamespace;
 import org.apache.beam.runners.core.StateNamespaces;
 import org.apache.beam.runners.core.StateTag;
 import org.apache.beam.runners.core.StateTags;
-import dev.millrace.internal.task.TaskContext;
-import org.apache.beam.sdk.state.TimeDomain;
 import org.apache.beam.runners.core.TimerInternals;
-import org.apache.beam.sdk.values.TimestampedValue;
+import org.apache.beam.sdk.coders.ByteArrayCoder;
+import org.apache.beam.sdk.coders.InstantCoder;
+import org.apache.beam.sdk.state.OrderedListState;
+import org.apache.beam.sdk.state.TimeDomain;
 import org.apache.beam.sdk.state.ValueState;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.values.TimestampedValue;
 import org.apache.beam.sdk.values.WindowedValue;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
+
 /**
  * Keeps the input of a DoFn with {@code @RequiresTimeSortedInput} until nothing earlier can come.
  * Each key's window has an ordered list, and a timer that lets the first instant in it go. So the
@@ -47,7 +48,8 @@ final class TimeSorter {
   private final StateTag<ValueState<Instant>> first =
       StateTags.makeSystemTagInternal(StateTags.value(NAME + "first", InstantCoder.of()));
 
-  TimeSorter(TaskContext task, Flow input, KeyedTimers keyed, Consumer<WindowedValue<Object>> output) {
+  TimeSorter(
+      TaskContext task, Flow input, KeyedTimers keyed, Consumer<WindowedValue<Object>> output) {
     this.task = task;
     this.keyed = keyed;
     this.output = output;
@@ -90,7 +92,8 @@ final class TimeSorter {
     OrderedListState<byte[]> list = keyed.state().state(namespace, waiting);
     Instant time = timer.getOutputTimestamp();
     Instant next = null;
-    for (TimestampedValue<byte[]> entry : list.readRange(time, new Instant(Long.MAX_VALUE))) {
+    for (TimestampedValue<byte[]> entry :
+        list.readRange(time, Instant.ofEpochMilli(Long.MAX_VALUE))) {
       if (entry.getTimestamp().isAfter(time)) {
         next = entry.getTimestamp();
         break;

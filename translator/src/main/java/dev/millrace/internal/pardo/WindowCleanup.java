@@ -2,15 +2,12 @@ package dev.millrace.internal.pardo;
 
 import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.window.KeyedTimers;
-import java.util.List;
 import org.apache.beam.runners.core.LateDataUtils;
 import org.apache.beam.runners.core.StateNamespaces;
-import org.apache.beam.runners.core.StateTag;
 import org.apache.beam.runners.core.StatefulDoFnRunner;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.state.TimeDomain;
 import org.apache.beam.sdk.transforms.DoFn;
-import org.apache.beam.sdk.transforms.reflect.DoFnSignature;
 import org.apache.beam.sdk.transforms.reflect.DoFnSignatures;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindows;

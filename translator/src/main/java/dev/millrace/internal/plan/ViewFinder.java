@@ -74,6 +74,7 @@ final class ViewFinder extends PipelineVisitor.Defaults {
         || (transform != null && View.class.equals(transform.getClass().getEnclosingClass()));
   }
 
+  @SuppressWarnings("deprecation") // Deprecated for users; runners have no other way.
   static ViewSpec.Access access(PCollectionView<?> view, Found found) {
     ViewFn<?, ?> fn = view.getViewFn();
     if (found.live()) {

@@ -75,7 +75,9 @@ public final class Holds {
     if (watermark <= Watermarks.START) {
       return "the beginning of time";
     }
-    return watermark >= Watermarks.END ? "the end of time" : new Instant(watermark).toString();
+    return watermark >= Watermarks.END
+        ? "the end of time"
+        : Instant.ofEpochMilli(watermark).toString();
   }
 
   /** A chain for each stage that is not done. */

@@ -1,6 +1,5 @@
 package dev.millrace.internal.source;
 
-import dev.millrace.internal.task.Elements;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.io.Outputs;
@@ -8,6 +7,7 @@ import dev.millrace.internal.io.RecordEncoder;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shuffle.RunWriter;
 import dev.millrace.internal.task.Edge;
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import java.util.List;

@@ -1,11 +1,12 @@
 package dev.millrace.internal.task;
 
 import java.util.ArrayList;
-import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import java.util.Collection;
 import java.util.List;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.apache.beam.sdk.values.WindowedValues;
+
 /** Moves elements between windows, with all of their metadata. */
 public final class Elements {
   private Elements() {}

@@ -1,20 +1,21 @@
 package dev.millrace.internal.view;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.viewstore.Encoded;
+import dev.millrace.internal.viewstore.Pane;
 import java.util.AbstractMap;
 import java.util.AbstractSet;
 import java.util.Arrays;
-import dev.millrace.internal.bytes.ByteReader;
-import dev.millrace.internal.shuffle.Coding;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.viewstore.Pane;
 import java.util.Set;
-import static java.util.Objects.requireNonNull;
-import dev.millrace.internal.store.Iterators;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A pane as View.asMap shows it. Unlike Beam's own adapter, it knows at once whether it is empty,
  * and iterates in one pass that leaves the cache alone. Thread-safe.

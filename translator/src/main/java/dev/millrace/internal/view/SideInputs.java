@@ -1,6 +1,5 @@
 package dev.millrace.internal.view;
 
-import dev.millrace.internal.task.Elements;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteKey;
@@ -12,6 +11,7 @@ import dev.millrace.internal.progress.TaskProgress.Hold;
 import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.shuffle.RunWriter;
 import dev.millrace.internal.store.Table;
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.StallLog;
 import dev.millrace.internal.task.TaskContext;
@@ -49,7 +49,8 @@ public final class SideInputs implements SideInputReader {
   private final ViewReader[] readers;
   private final List<ReaderProgress> toWriters;
   private final Map<PCollectionView<?>, ViewReader> byView = new HashMap<>();
-  private final Map<PCollectionView<?>, ViewReader> byIdentity = new IdentityHashMap<>();
+  private final IdentityHashMap<PCollectionView<?>, ViewReader> byIdentity =
+      new IdentityHashMap<>();
   private final Map<ByteKey, Waiting> waiting = new LinkedHashMap<>();
   private final ByteWriter buffer = new ByteWriter();
   private final StallLog stallLog = new StallLog();

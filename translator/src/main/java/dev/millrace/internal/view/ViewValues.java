@@ -1,7 +1,5 @@
 package dev.millrace.internal.view;
 
-import java.util.Map;
-import org.apache.beam.sdk.values.PCollectionViews;
 import com.github.benmanes.caffeine.cache.Cache;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shuffle.Coding;
@@ -11,11 +9,13 @@ import dev.millrace.internal.viewstore.Pane;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import org.apache.beam.runners.core.InMemoryMultimapSideInputView;
 import org.apache.beam.sdk.coders.KvCoder;
 import org.apache.beam.sdk.transforms.Materializations;
 import org.apache.beam.sdk.transforms.ViewFn;
 import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollectionViews;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the value that user code gets for a pane. */
@@ -33,7 +33,8 @@ final class ViewValues {
     this.cache = application.viewCache();
     this.table =
         spec.access() == ViewSpec.Access.LIVE
-            ? Collections.unmodifiableMap(new LiveMap(application.views().liveRows(spec.number()), coding, cache))
+            ? Collections.unmodifiableMap(
+                new LiveMap(application.views().liveRows(spec.number()), coding, cache))
             : null;
   }
 

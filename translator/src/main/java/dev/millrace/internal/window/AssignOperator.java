@@ -1,9 +1,9 @@
 package dev.millrace.internal.window;
 
-import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shuffle.RunWriter;
 import dev.millrace.internal.task.Edge;
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;
@@ -14,7 +14,6 @@ import org.apache.beam.sdk.transforms.windowing.FixedWindows;
 import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
 import org.apache.beam.sdk.transforms.windowing.WindowFn;
 import org.apache.beam.sdk.values.WindowedValue;
-import org.apache.beam.sdk.values.WindowedValues;
 import org.joda.time.Instant;
 
 /** Window.into. */

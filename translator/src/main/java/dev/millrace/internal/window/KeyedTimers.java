@@ -209,6 +209,7 @@ public final class KeyedTimers implements TimerInternals {
   }
 
   @Override
+  @SuppressWarnings("deprecation") // ReduceFnRunner still calls it.
   public void setTimer(TimerData timer) {
     if (!closing || timer.getDomain() != SYNCHRONIZED) {
       timers.set(key, timer);

@@ -1,11 +1,11 @@
 package dev.millrace.internal.window;
 
-import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shuffle.RunWriter;
 import dev.millrace.internal.task.Edge;
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;

@@ -1,8 +1,5 @@
 package dev.millrace.internal.window;
 
-import org.joda.time.Instant;
-import org.apache.beam.runners.core.StateNamespaces;
-import org.apache.beam.sdk.state.TimeDomain;
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.plan.Triggers;
 import dev.millrace.internal.shuffle.Coding;
@@ -17,15 +14,18 @@ import java.util.List;
 import java.util.Map;
 import org.apache.beam.runners.core.LateDataUtils;
 import org.apache.beam.runners.core.ReduceFn;
-import org.apache.beam.runners.core.TimerInternals.TimerData;
 import org.apache.beam.runners.core.ReduceFnRunner;
+import org.apache.beam.runners.core.StateNamespaces;
+import org.apache.beam.runners.core.TimerInternals.TimerData;
 import org.apache.beam.runners.core.triggers.ExecutableTriggerStateMachine;
 import org.apache.beam.runners.core.triggers.TriggerStateMachines;
 import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.state.TimeDomain;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.transforms.windowing.PaneInfo;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.apache.beam.sdk.values.WindowingStrategy;
+import org.joda.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a windowing strategy's triggers over keyed values, with Beam's {@link ReduceFnRunner}. */
@@ -67,13 +67,7 @@ public final class Triggering<V> {
             TriggerStateMachines.stateMachineForTrigger(
                 org.apache.beam.sdk.util.construction.TriggerTranslation.toProto(
                     windowing.getTrigger())));
-    timers =
-        new KeyedTimers(
-            task,
-            keyCoder,
-            Coding.windowCoder(windowing),
-            false,
-            this::fire);
+    timers = new KeyedTimers(task, keyCoder, Coding.windowCoder(windowing), false, this::fire);
   }
 
   public KeyedTimers timers() {
@@ -141,7 +135,12 @@ public final class Triggering<V> {
       Instant expiry = LateDataUtils.garbageCollectionTime(window, windowing);
       if (!expiry.equals(timer.getTimestamp())) {
         timers.deleteTimer(
-            TimerData.of(timer.getNamespace(), expiry, expiry, TimeDomain.EVENT_TIME, timer.causedByDrain()));
+            TimerData.of(
+                timer.getNamespace(),
+                expiry,
+                expiry,
+                TimeDomain.EVENT_TIME,
+                timer.causedByDrain()));
       }
       timers.deleteClockTimers(timer.getNamespace());
     }

@@ -1,24 +1,25 @@
 package dev.millrace.internal.shuffle;
 
-import net.jqwik.api.Arbitraries;
-import net.jqwik.api.Arbitrary;
-import java.util.ArrayList;
-import java.util.Arrays;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.internal.bytes.ByteReader;
-import net.jqwik.api.Combinators;
-import net.jqwik.api.ForAll;
-import org.apache.beam.sdk.values.KV;
-import java.util.List;
-import java.util.OptionalLong;
-import net.jqwik.api.Property;
-import net.jqwik.api.Provide;
 import dev.millrace.internal.plan.Step;
-import java.util.function.Supplier;
 import dev.millrace.internal.store.Table;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.WindowedValues;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ReceivingTest {
   private static final int PARTITIONS = 3;
@@ -75,7 +76,8 @@ class ReceivingTest {
   void aReceiverThatRestartsAfterEachEntryTakesEachOnce(@ForAll("sizes") List<Integer> sizes) {
     Tasks tasks = new Tasks(1);
     SendOperator sender =
-        new SendOperator(tasks.open(0, new Tasks.HeapRows()), tasks.plan.steps(Step.Send.class).get(0));
+        new SendOperator(
+            tasks.open(0, new Tasks.HeapRows()), tasks.plan.steps(Step.Send.class).get(0));
     for (int size : sizes) {
       sender.accept(WindowedValues.valueInGlobalWindow(KV.of("key", new byte[size])));
     }

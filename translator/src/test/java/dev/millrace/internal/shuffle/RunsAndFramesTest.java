@@ -1,37 +1,38 @@
 package dev.millrace.internal.shuffle;
 
-import net.jqwik.api.Arbitraries;
-import net.jqwik.api.Arbitrary;
-import java.util.Arrays;
-import dev.millrace.internal.bytes.ByteReader;
-import dev.millrace.internal.bytes.ByteWriter;
-import org.apache.beam.sdk.values.CausedByDrain;
-import net.jqwik.api.Combinators;
-import org.joda.time.Duration;
-import net.jqwik.api.EdgeCasesMode;
-import net.jqwik.api.Example;
-import net.jqwik.api.ForAll;
-import org.joda.time.Instant;
-import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
-import org.apache.beam.sdk.values.KV;
-import java.util.List;
-import org.apache.beam.sdk.coders.NullableCoder;
-import java.util.Optional;
-import java.util.OptionalLong;
-import org.apache.beam.sdk.transforms.windowing.PaneInfo;
-import net.jqwik.api.Property;
-import net.jqwik.api.constraints.IntRange;
-import net.jqwik.api.Provide;
-import org.apache.beam.sdk.coders.StringUtf8Coder;
-import dev.millrace.internal.task.Untyped;
-import org.apache.beam.sdk.values.ValueKind;
-import org.apache.beam.sdk.coders.VarLongCoder;
-import dev.millrace.internal.task.Watermarks;
-import org.apache.beam.sdk.values.WindowedValue;
-import org.apache.beam.sdk.values.WindowedValues;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.task.Untyped;
+import dev.millrace.internal.task.Watermarks;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.EdgeCasesMode;
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import org.apache.beam.sdk.coders.NullableCoder;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
+import org.apache.beam.sdk.coders.VarLongCoder;
+import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
+import org.apache.beam.sdk.transforms.windowing.PaneInfo;
+import org.apache.beam.sdk.values.CausedByDrain;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.ValueKind;
+import org.apache.beam.sdk.values.WindowedValue;
+import org.apache.beam.sdk.values.WindowedValues;
+import org.joda.time.Duration;
+import org.joda.time.Instant;
 
 class RunsAndFramesTest {
   private static final Coding CODING =

@@ -1,29 +1,31 @@
 package dev.millrace.internal.shuffle;
 
-import java.lang.reflect.Proxy;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.io.TopicBindings;
+import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.state.ValueCoders;
+import dev.millrace.internal.store.Page;
+import dev.millrace.internal.store.Rows;
+import dev.millrace.internal.store.StoredRow;
 import dev.millrace.internal.task.Application;
+import dev.millrace.internal.task.TaskContext;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
-import org.apache.beam.sdk.transforms.Impulse;
-import dev.millrace.internal.plan.Layout;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.store.Page;
-import org.apache.beam.sdk.Pipeline;
-import dev.millrace.internal.plan.Plan;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.beam.sdk.transforms.Redistribute;
-import dev.millrace.internal.store.Rows;
-import dev.millrace.internal.store.StoredRow;
-import dev.millrace.internal.task.TaskContext;
-import dev.millrace.internal.io.TopicBindings;
 import java.util.TreeMap;
 import java.util.UUID;
-import dev.millrace.internal.state.ValueCoders;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.transforms.Impulse;
+import org.apache.beam.sdk.transforms.Redistribute;
 import org.apache.beam.sdk.transforms.WithKeys;
-import static java.util.Objects.requireNonNull;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
 /** The two stages around one Redistribute, as tasks with rows on the heap and no Kafka. */
 final class Tasks {
   final Plan plan;
@@ -32,20 +34,23 @@ final class Tasks {
 
   Tasks(int partitions) {
     Pipeline pipeline = Pipeline.create();
-    pipeline
-        .apply(Impulse.create())
-        .apply(WithKeys.of("key"))
-        .apply("Move", Redistribute.byKey());
+    pipeline.apply(Impulse.create()).apply(WithKeys.of("key")).apply("Move", Redistribute.byKey());
     plan = Plan.of(pipeline, TopicBindings.NONE);
     Layout layout = new Layout("app", new UUID(0, 0), partitions, Map.of());
     Map<String, Object> answers =
         Map.of(
-            "plan", plan,
-            "layout", layout,
-            "coders", ValueCoders.UNCHANGED,
-            "maxElementBytes", 64L << 20,
-            "bufferBytes", 1L << 20,
-            "isDraining", false);
+            "plan",
+            plan,
+            "layout",
+            layout,
+            "coders",
+            ValueCoders.UNCHANGED,
+            "maxElementBytes",
+            64L << 20,
+            "bufferBytes",
+            1L << 20,
+            "isDraining",
+            false);
     application =
         (Application)
             Proxy.newProxyInstance(

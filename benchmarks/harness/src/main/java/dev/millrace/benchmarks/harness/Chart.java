@@ -27,10 +27,12 @@ final class Chart {
       y -= ROW;
     }
     return format(
-            "<svg xmlns='http://www.w3.org/2000/svg' width='740' height='%d' font-family='sans-serif' font-size='13'>%n",
+            "<svg xmlns='http://www.w3.org/2000/svg' width='740' height='%d'"
+                + " font-family='sans-serif' font-size='13'>%n",
             y + ROW)
         + "<rect width='100%' height='100%' fill='white'/>\n"
-        + "<text x='10' y='22'>Thousands of events a second; each workload has its own scale</text>\n"
+        + "<text x='10' y='22'>Thousands of events a second; each workload has its own"
+        + " scale</text>\n"
         + body
         + "</svg>\n";
   }

@@ -71,7 +71,8 @@ final class LatencyCommand implements Callable<Integer> {
   private static String markdown(Map<Engine, Runs<Result>> results) {
     StringBuilder text = new StringBuilder();
     text.append(
-        "| Engine | Median ms | p99 ms | p99 ÷ DSL's | Lone record, median ms | Lone record, worst ms | Idle, % of a core |\n");
+        "| Engine | Median ms | p99 ms | p99 ÷ DSL's | Lone record, median ms | Lone record, worst"
+            + " ms | Idle, % of a core |\n");
     text.append("|---|--:|--:|--:|--:|--:|--:|\n");
     Runs<Result> dsl = results.get(Engine.DSL);
     results.forEach((engine, runs) -> text.append(line(engine, runs, dsl)));

@@ -44,7 +44,8 @@ final class ThroughputReport {
   String markdown() {
     StringBuilder text = new StringBuilder();
     text.append(
-        "| Workload | Engine | Thousand events/s | Range | Millrace ÷ this | CPU s | Broker CPU s | Peak MB | Longest pause s |\n");
+        "| Workload | Engine | Thousand events/s | Range | Millrace ÷ this | CPU s | Broker CPU s |"
+            + " Peak MB | Longest pause s |\n");
     text.append("|---|---|--:|--:|--:|--:|--:|--:|--:|\n");
     results.forEach(
         (data, row) ->
