@@ -127,7 +127,7 @@
         <exclusions>
           <exclusion>
             <groupId>org.apache.logging.log4j</groupId>
-            <artifactId>*</artifactId>
+            <artifactId>log4j-core</artifactId>
           </exclusion>
         </exclusions>
       </dependency>
