@@ -19,6 +19,7 @@
     <module>flink</module>
     <module>streams</module>
     <module>harness</module>
+    <module>micro</module>
   </modules>
 
   <properties>

@@ -1,0 +1,2 @@
+/** JMH benchmarks. Each reports nanoseconds for one element. */
+package dev.millrace.benchmarks.micro;
