@@ -1,14 +1,12 @@
 package dev.millrace.model;
 
+import static dev.millrace.model.OnBroker.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceOptions;
 import dev.millrace.MillraceResult;
-import dev.millrace.MillraceRunner;
 import dev.millrace.testing.support.Topics;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -45,41 +43,14 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.joda.time.Duration;
 import org.joda.time.Instant;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** On a broker a bundle holds many records, which must not show in any result. */
 class BatchingTest {
-  private static final Duration PATIENCE = Duration.standardMinutes(2);
-
-  @TempDir Path dir;
-  private final Topics topics = Topics.shared();
-  private final KafkaSteps kafka = new KafkaSteps(topics.bootstrapServers());
-  private final String id = Topics.uniqueName("model");
-  private final List<MillraceResult> started = new ArrayList<>();
-
-  @AfterEach
-  void stop() {
-    started.forEach(MillraceResult::cancel);
-  }
-
-  private Pipeline pipeline() {
-    Pipeline pipeline = Runs.pipeline(MillraceRunner.class);
-    MillraceOptions options = pipeline.getOptions().as(MillraceOptions.class);
-    options.setBootstrapServers(kafka.servers());
-    options.setApplicationId(id);
-    options.setStateDir(dir.toString());
-    options.setShufflePartitions(3);
-    options.setStreamThreads(1);
-    return pipeline;
-  }
-
-  private MillraceResult start(Pipeline pipeline) {
-    MillraceResult result = (MillraceResult) pipeline.run();
-    started.add(result);
-    return result;
-  }
+  @RegisterExtension final OnBroker broker = new OnBroker();
+  private final Topics topics = broker.topics();
+  private final KafkaSteps kafka = broker.kafka();
 
   /** Sends the numbers below {@code count}, under two keys and to each partition in turn. */
   private void send(String topic, int partitions, int count, Instant time) {
@@ -105,7 +76,7 @@ class BatchingTest {
     String two = topics.create("two", 2);
     send(three, 3, 1_200, Instant.now());
     send(two, 2, 800, Instant.now());
-    Pipeline pipeline = pipeline();
+    Pipeline pipeline = broker.pipeline();
     pipeline.getOptions().as(MillraceOptions.class).setStopAtEnd(true);
     PCollection<KV<String, String>> all =
         PCollectionList.of(kafka.read(pipeline, "Three", three))
@@ -127,7 +98,7 @@ class BatchingTest {
                                 (unused, context) -> context.sideInput(burst),
                                 Requirements.requiresSideInputs(burst)))));
 
-    assertThat(start(pipeline).waitUntilFinish(PATIENCE)).isEqualTo(State.DONE);
+    broker.runToEnd(pipeline);
 
     assertThat(counts.values()).map(KV::getValue).hasSize(400).containsOnly(5L);
     assertThat(continued.values()).containsExactlyInAnyOrderElementsOf(counts.values());
@@ -139,7 +110,7 @@ class BatchingTest {
     String topic = topics.create("late", 3);
     Instant anHourAgo = Instant.now().minus(Duration.standardHours(1));
     send(topic, 3, 600, anHourAgo);
-    Pipeline pipeline = pipeline();
+    Pipeline pipeline = broker.pipeline();
     Seen<KV<String, Long>> panes =
         Seen.of(
             kafka
@@ -149,7 +120,7 @@ class BatchingTest {
                         .withAllowedLateness(Duration.standardDays(1))
                         .discardingFiredPanes())
                 .apply("Count", Count.perKey()));
-    MillraceResult result = start(pipeline);
+    MillraceResult result = broker.start(pipeline);
     Runs.await("the panes that are on time", () -> panes.values().size() == 2);
 
     send(topic, 3, 30, anHourAgo.minus(Duration.standardDays(2)));
@@ -166,10 +137,10 @@ class BatchingTest {
   }
 
   @Test
-  void anEndlessSourceIsFinalizedAfterItsCommitAndStopsAtADrain() throws IOException {
+  void anEndlessSourceIsFinalizedAfterItsCommitAndStopsAtADrain() {
     String output = topics.create("out", 1);
     String finalized = topics.create("finalized", 1);
-    Pipeline pipeline = pipeline();
+    Pipeline pipeline = broker.pipeline();
     PCollection<String> numbers =
         pipeline
             .apply(Impulse.create())
@@ -180,13 +151,11 @@ class BatchingTest {
             numbers
                 .apply(Runs.fixed(1))
                 .apply(Combine.globally(Count.<String>combineFn()).withoutDefaults()));
-    MillraceResult result = start(pipeline);
+    MillraceResult result = broker.start(pipeline);
     assertThat(topics.consume(finalized, 1)).map(ConsumerRecord::value).containsExactly("0");
     topics.consume(output, 5);
 
-    result.drain();
-
-    assertThat(result.waitUntilFinish(PATIENCE)).isEqualTo(State.DRAINED);
+    broker.drain(result);
     assertThat(total.elements())
         .map(WindowedValue::causedByDrain)
         .containsExactly(CausedByDrain.CAUSED_BY_DRAIN);
@@ -199,7 +168,7 @@ class BatchingTest {
   void aStableInputIsTheSameAfterAFailure() {
     List<String> inputs = new ArrayList<>();
     for (boolean fails : List.of(true, false)) {
-      Pipeline pipeline = pipeline();
+      Pipeline pipeline = broker.pipeline();
       PCollection<String> passed =
           pipeline
               .apply(Impulse.create())
@@ -208,7 +177,7 @@ class BatchingTest {
                       .via(unused -> UUID.randomUUID().toString()))
               .apply("Stable", ParDo.of(new Stable(fails)));
       Seen<String> seen = Seen.of(passed);
-      MillraceResult result = start(pipeline);
+      MillraceResult result = broker.start(pipeline);
       if (fails) {
         assertThatThrownBy(() -> result.waitUntilFinish(PATIENCE)).hasMessageContaining("Stable");
       } else {

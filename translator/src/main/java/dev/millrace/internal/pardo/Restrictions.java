@@ -21,19 +21,26 @@ import org.jspecify.annotations.Nullable;
 /**
  * The unfinished work of a splittable DoFn, by the time at which it is due.
  *
- * <p>{@code RESTRICTION | due | id} holds its hold; a byte that is 1 once a drain has truncated it;
- * the estimator's state, sized; and a run with the element and its restriction.
+ * <p>{@code RESTRICTION | due | id} holds its hold; a flags byte (1 a drain has truncated it, 2
+ * paused); if paused, the count of records read; the estimator's state, sized; and a run with the
+ * element and its restriction.
  */
 final class Restrictions {
+  private static final int TRUNCATED = 1;
+  private static final int PAUSED = 2;
+
   /**
    * A restriction.
    *
+   * @param recordsRead 0 unless it is a paused source: see {@link SourceTracker}
    * @param element in one window, with the DoFn's element as key and the restriction as value
    */
   record Work(
+      long id,
       long due,
       long hold,
       boolean truncated,
+      long recordsRead,
       @Nullable Object estimatorState,
       WindowedValue<KV<Object, Object>> element) {
     long windowEnd() {
@@ -60,9 +67,14 @@ final class Restrictions {
   void add(Work work) {
     RunWriter run = new RunWriter(coding);
     run.addWhole(work.element(), 0, new ByteWriter());
-    ByteWriter value = new ByteWriter().sortable(work.hold()).u8(work.truncated() ? 1 : 0);
+    boolean paused = work.recordsRead() > 0;
+    ByteWriter value = new ByteWriter().sortable(work.hold());
+    value.u8((work.truncated() ? TRUNCATED : 0) | (paused ? PAUSED : 0));
+    if (paused) {
+      value.varint(work.recordsRead());
+    }
     value.sized(ByteWriter.encode(stateCoder, work.estimatorState())).raw(run.bytes());
-    ByteWriter key = Table.RESTRICTION.key().sortable(work.due()).sortable(task.storage().newId());
+    ByteWriter key = Table.RESTRICTION.key().sortable(work.due()).sortable(work.id());
     queue.insert(key.toArray(), value.toArray());
     holds.add(work.hold());
     windowEnds.add(work.windowEnd());
@@ -75,19 +87,31 @@ final class Restrictions {
   }
 
   boolean isFirstTruncated() {
-    return requireNonNull(task.rows().get(requireNonNull(queue.leastKey())))[Long.BYTES] == 1;
+    byte[] value = requireNonNull(task.rows().get(requireNonNull(queue.leastKey())));
+    return (value[Long.BYTES] & TRUNCATED) != 0;
   }
 
   Work takeFirst() {
     byte[] key = requireNonNull(queue.leastKey());
     ByteReader value = new ByteReader(requireNonNull(task.rows().get(key)));
     long hold = value.sortable();
-    boolean truncated = value.u8() == 1;
+    int flags = value.u8();
+    long recordsRead = (flags & PAUSED) == 0 ? 0 : value.varint();
     Object state = value.sizedReader().value(stateCoder);
     RunReader run = new RunReader(coding, value);
     run.next();
+    ByteReader place = Table.read(key);
+    long due = place.sortable();
+    boolean truncated = (flags & TRUNCATED) != 0;
     Work work =
-        new Work(Table.read(key).sortable(), hold, truncated, state, Untyped.cast(run.element()));
+        new Work(
+            place.sortable(),
+            due,
+            hold,
+            truncated,
+            recordsRead,
+            state,
+            Untyped.cast(run.element()));
     queue.delete(key);
     holds.remove(hold);
     windowEnds.remove(work.windowEnd());

@@ -8,6 +8,8 @@ import dev.millrace.internal.shuffle.RunReader;
 import dev.millrace.internal.splittable.RestrictionArguments;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.beam.runners.core.OutputAndTimeBoundedSplittableProcessElementInvoker;
 import org.apache.beam.runners.core.SplittableProcessElementInvoker;
 import org.apache.beam.sdk.io.BoundedSource;
@@ -37,6 +39,9 @@ public final class SplittableOperator extends FnHead {
   private final Restrictions restrictions;
   private final SplittableProcessElementInvoker<Object, Object, Object, Object, Object> slicer;
   private final boolean bounded;
+
+  /** The open readers of paused sources, by their work's id. Such work goes first, so few are. */
+  private final Map<Long, SourceTracker> paused = new HashMap<>();
 
   public SplittableOperator(TaskContext task, Step.Splittable step, TaggedOutputs outputs) {
     super(task, step, step.shuffle().valueCoder());
@@ -76,7 +81,9 @@ public final class SplittableOperator extends FnHead {
     WindowedValue<KV<Object, Object>> pair = Untyped.cast(element);
     Object state = fn.invoker().invokeGetInitialWatermarkEstimatorState(arguments(pair));
     long hold = element.getTimestamp().getMillis();
-    restrictions.add(new Restrictions.Work(System.currentTimeMillis(), hold, false, state, pair));
+    long id = task.storage().newId();
+    restrictions.add(
+        new Restrictions.Work(id, System.currentTimeMillis(), hold, false, 0, state, pair));
   }
 
   private RestrictionArguments<Object, Object> arguments(WindowedValue<KV<Object, Object>> pair) {
@@ -118,7 +125,9 @@ public final class SplittableOperator extends FnHead {
               .setCausedByDrain(CausedByDrain.CAUSED_BY_DRAIN)
               .build();
       long now = System.currentTimeMillis();
-      restrictions.add(new Restrictions.Work(now, work.hold(), true, work.estimatorState(), pair));
+      restrictions.add(
+          new Restrictions.Work(
+              work.id(), now, work.hold(), true, work.recordsRead(), work.estimatorState(), pair));
     }
   }
 
@@ -132,18 +141,29 @@ public final class SplittableOperator extends FnHead {
     task.nextUnit();
     RestrictionArguments<Object, Object> arguments = arguments(work.element());
     arguments.setEstimatorState(work.estimatorState());
-    RestrictionTracker<Object, Object> tracker = fn.invoker().invokeNewTracker(arguments);
+    SourceTracker source =
+        arguments.restriction() instanceof BoundedSource ? open(work, arguments) : null;
+    if (source != null && !source.resumeAfter(work.recordsRead(), task::hasTime)) {
+      paused.put(work.id(), source);
+      restrictions.add(work);
+      return;
+    }
     long outputsBefore = outputs.count();
     SplittableProcessElementInvoker<Object, Object, Object, Object, Object>.Result result =
         slicer.invokeProcessElement(
             fn.invoker(),
             work.element().withValue(work.element().getValue().getKey()),
-            arguments.restriction() instanceof BoundedSource ? new SourceTracker(tracker) : tracker,
+            source != null ? source : fn.invoker().invokeNewTracker(arguments),
             fn.invoker().invokeNewWatermarkEstimator(arguments),
             spec.viewsByParameter());
     Object rest = result.getResidualRestriction();
     if (rest == null) {
       return;
+    }
+    long recordsRead = 0;
+    if (source != null && source.isPaused()) {
+      paused.put(work.id(), source);
+      recordsRead = source.recordsRead();
     }
     DoFn.ProcessContinuation asked = result.getContinuation();
     boolean idle = asked.shouldResume() && outputs.count() == outputsBefore;
@@ -151,12 +171,20 @@ public final class SplittableOperator extends FnHead {
     Instant watermark = result.getFutureOutputWatermark();
     restrictions.add(
         new Restrictions.Work(
+            work.id(),
             // Bounded work that was merely cut short goes on first, so few files are open at once.
             bounded && !asked.shouldResume() ? work.due() - 1 : System.currentTimeMillis() + delay,
             watermark == null ? work.hold() : Math.max(work.hold(), watermark.getMillis()),
             work.truncated(),
+            recordsRead,
             result.getFutureWatermarkEstimatorState(),
             withRestriction(work, rest)));
+  }
+
+  private SourceTracker open(
+      Restrictions.Work work, RestrictionArguments<Object, Object> arguments) {
+    SourceTracker open = paused.remove(work.id());
+    return open != null ? open : new SourceTracker(fn.invoker().invokeNewTracker(arguments));
   }
 
   private long workDueIn() {

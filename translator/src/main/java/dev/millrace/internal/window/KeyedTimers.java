@@ -18,6 +18,7 @@ import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.state.TimeDomain;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.CausedByDrain;
+import org.joda.time.Duration;
 import org.joda.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,9 @@ public final class KeyedTimers implements TimerInternals {
 
   private static final TimeDomain SYNCHRONIZED = TimeDomain.SYNCHRONIZED_PROCESSING_TIME;
 
+  /** How long a closing pane waits for its watermark, which another input may be holding back. */
+  private static final Duration CLOSING_PATIENCE = Duration.standardSeconds(10);
+
   private final TaskContext task;
   private final InstantSource clock;
   private final @Nullable Coder<Object> keyCoder;
@@ -46,6 +50,9 @@ public final class KeyedTimers implements TimerInternals {
   private boolean firing;
   private boolean closing;
   private boolean usedInBundle;
+
+  /** When the end of time arrived. Later timers never fire, or loops of them would put it off. */
+  private long clockEnd = Long.MAX_VALUE;
 
   /**
    * Opens a task's state and timers.
@@ -97,6 +104,9 @@ public final class KeyedTimers implements TimerInternals {
    * @return false if time ran out first
    */
   public boolean advance(long watermark) {
+    if (watermark >= Watermarks.END) {
+      clockEnd = Math.min(clockEnd, clock.millis());
+    }
     if (mayRise(watermark)) {
       fireByClock();
     }
@@ -167,7 +177,7 @@ public final class KeyedTimers implements TimerInternals {
     if (dueAt(firstByClock()) == Long.MAX_VALUE) {
       return;
     }
-    long now = clock.millis();
+    long now = Math.min(clock.millis(), clockEnd);
     for (boolean hasTime = true; hasTime && dueAt(firstByClock()) <= now; ) {
       fire(firstByClock());
       hasTime = goOn.getAsBoolean();
@@ -194,7 +204,7 @@ public final class KeyedTimers implements TimerInternals {
       return 0;
     }
     long due = dueAt(firstByClock());
-    return due == Long.MAX_VALUE ? Operator.NEVER : due - clock.millis();
+    return due == Long.MAX_VALUE || due > clockEnd ? Operator.NEVER : due - clock.millis();
   }
 
   @Override
@@ -211,7 +221,18 @@ public final class KeyedTimers implements TimerInternals {
   @Override
   @SuppressWarnings("deprecation") // ReduceFnRunner still calls it.
   public void setTimer(TimerData timer) {
-    if (!closing || timer.getDomain() != SYNCHRONIZED) {
+    if (closing && timer.getDomain() == SYNCHRONIZED) {
+      Instant later = currentProcessingTime().plus(CLOSING_PATIENCE);
+      timers.set(
+          key,
+          TimerData.of(
+              timer.getTimerId(),
+              timer.getTimerFamilyId(),
+              timer.getNamespace(),
+              later,
+              timer.getOutputTimestamp(),
+              SYNCHRONIZED));
+    } else {
       timers.set(key, timer);
     }
   }
