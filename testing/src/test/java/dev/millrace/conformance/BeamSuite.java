@@ -16,7 +16,6 @@ import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.testing.LargeKeys;
 import org.apache.beam.sdk.testing.NeedsRunner;
-import org.apache.beam.sdk.testing.TestPipeline;
 import org.apache.beam.sdk.testing.UsesExternalService;
 import org.apache.beam.sdk.testing.UsesJavaExpansionService;
 import org.apache.beam.sdk.testing.UsesPythonExpansionService;
@@ -58,17 +57,11 @@ final class BeamSuite {
     }
 
     /** Fails unless the test ran, and passed. */
-    void run(String options) throws Throwable {
-      System.setProperty(TestPipeline.PROPERTY_BEAM_TEST_PIPELINE_OPTIONS, options);
-      Result result;
-      try {
-        result =
-            Assertions.assertTimeoutPreemptively(
-                java.time.Duration.ofSeconds(PATIENCE_SECONDS),
-                () -> new JUnitCore().run(Request.aClass(type).filterWith(description)));
-      } finally {
-        System.clearProperty(TestPipeline.PROPERTY_BEAM_TEST_PIPELINE_OPTIONS);
-      }
+    void run() {
+      Result result =
+          Assertions.assertTimeoutPreemptively(
+              java.time.Duration.ofSeconds(PATIENCE_SECONDS),
+              () -> new JUnitCore().run(Request.aClass(type).filterWith(description)));
       if (!result.wasSuccessful()) {
         throw new AssertionError(name(), result.getFailures().get(0).getException());
       }

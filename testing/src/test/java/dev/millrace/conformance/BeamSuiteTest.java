@@ -5,13 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.testing.TestMillraceRunner;
 import dev.millrace.testing.support.SharedBroker;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.beam.sdk.testing.TestPipeline;
 import org.apache.beam.sdk.testing.UsesTestStream;
 import org.apache.beam.sdk.testing.ValidatesRunner;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
@@ -35,6 +43,9 @@ class BeamSuiteTest {
   private static final Set<String> CORE_CLASSES =
       Set.of("FlattenTest", "ValuesTest", "CreateTest", "MapViewTest", "ViewTest");
 
+  /** On a broker a test mostly waits for commits. */
+  private static final int CLASSES_AT_ONCE = 4;
+
   @TempDir static Path temporary;
 
   private static List<BeamSuite.Case> all;
@@ -46,7 +57,7 @@ class BeamSuiteTest {
 
   @TestFactory
   Stream<DynamicTest> validatesRunnerOnTheTestDriver() {
-    return run(validatesRunner(), 393);
+    return run(validatesRunner(), 393, 1);
   }
 
   /** One of them sleeps for 15 s in a single call, which needs the longer timeout. */
@@ -55,7 +66,8 @@ class BeamSuiteTest {
   Stream<DynamicTest> validatesRunnerOnTheBroker() {
     return run(
         validatesRunner().filter(c -> !c.isIn(UsesTestStream.class)),
-        349,
+        350,
+        CLASSES_AT_ONCE,
         broker(),
         "--shufflePartitions=3",
         "--transactionTimeoutSeconds=60");
@@ -66,6 +78,7 @@ class BeamSuiteTest {
   Stream<DynamicTest> theSlowOneOnTheBroker() {
     return run(
         all.stream().filter(c -> c.name().equals(SLOW)),
+        1,
         1,
         broker(),
         "--shufflePartitions=3",
@@ -89,22 +102,47 @@ class BeamSuiteTest {
         all.stream()
             .filter(c -> !c.isIn(ValidatesRunner.class))
             .filter(c -> CORE_CLASSES.contains(c.type().getSimpleName())),
-        19);
+        19,
+        1);
   }
 
-  /** {@code -Dbeam.only=REGEX} narrows a run, after the count has been checked. */
-  private static Stream<DynamicTest> run(Stream<BeamSuite.Case> cases, int count, String... flags) {
+  /**
+   * {@code -Dbeam.only=REGEX} narrows a run, after the count has been checked. The tests of one
+   * class may share static fields, so they never overlap.
+   */
+  private static Stream<DynamicTest> run(
+      Stream<BeamSuite.Case> cases, int count, int classesAtOnce, String... flags) {
     List<BeamSuite.Case> chosen = cases.toList();
     assertThat(chosen.size()).isEqualTo(count);
-    String options =
+    System.setProperty(
+        TestPipeline.PROPERTY_BEAM_TEST_PIPELINE_OPTIONS,
         Stream.concat(
                 Stream.of("--runner=TestMillraceRunner", "--tempLocation=" + temporary),
                 Stream.of(flags))
-            .collect(Collectors.joining("\",\"", "[\"", "\"]"));
-    java.util.regex.Pattern only =
-        java.util.regex.Pattern.compile(System.getProperty("beam.only", ""));
-    return chosen.stream()
-        .filter(each -> only.matcher(each.name()).find())
-        .map(each -> DynamicTest.dynamicTest(each.name(), () -> each.run(options)));
+            .collect(Collectors.joining("\",\"", "[\"", "\"]")));
+    Pattern only = Pattern.compile(System.getProperty("beam.only", ""));
+    Stream<BeamSuite.Case> narrowed = chosen.stream().filter(c -> only.matcher(c.name()).find());
+    if (classesAtOnce == 1) {
+      return narrowed.map(each -> DynamicTest.dynamicTest(each.name(), each::run));
+    }
+    ExecutorService pool = Executors.newFixedThreadPool(classesAtOnce);
+    Map<Class<?>, CompletableFuture<Void>> lastOfClass = new HashMap<>();
+    List<DynamicTest> tests = new ArrayList<>();
+    narrowed.forEach(
+        each -> {
+          CompletableFuture<Void> outcome =
+              lastOfClass
+                  .getOrDefault(each.type(), CompletableFuture.completedFuture(null))
+                  .exceptionally(reportedByItsOwnTest -> null)
+                  .thenRunAsync(each::run, pool);
+          lastOfClass.put(each.type(), outcome);
+          tests.add(DynamicTest.dynamicTest(each.name(), outcome::join));
+        });
+    return tests.stream().onClose(pool::shutdownNow);
+  }
+
+  @AfterEach
+  void forgetOptions() {
+    System.clearProperty(TestPipeline.PROPERTY_BEAM_TEST_PIPELINE_OPTIONS);
   }
 }
