@@ -43,5 +43,10 @@
       <artifactId>commons-codec</artifactId>
       <version>1.17.0</version>
     </dependency>
+    <dependency>
+      <groupId>tools.profiler</groupId>
+      <artifactId>async-profiler</artifactId>
+      <version>4.1</version>
+    </dependency>
   </dependencies>
 </project>

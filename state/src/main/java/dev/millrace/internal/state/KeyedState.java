@@ -1,6 +1,7 @@
 package dev.millrace.internal.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.store.Table;
@@ -20,6 +21,7 @@ import org.apache.beam.sdk.state.SetState;
 import org.apache.beam.sdk.state.State;
 import org.apache.beam.sdk.state.StateBinder;
 import org.apache.beam.sdk.state.StateContext;
+import org.apache.beam.sdk.state.StateContexts;
 import org.apache.beam.sdk.state.StateSpec;
 import org.apache.beam.sdk.state.ValueState;
 import org.apache.beam.sdk.state.WatermarkHoldState;
@@ -43,7 +45,8 @@ public final class KeyedState implements StateInternals {
   private final Snapshots snapshots = new Snapshots();
   private final ByteWriter buffer = new ByteWriter();
   private final ByteWriter keyPrefix = new ByteWriter();
-  private final StringBuilder tagName = new StringBuilder();
+  private @Nullable Coder<?> lastCoder;
+  private @Nullable Coder<?> lastStored;
   private @Nullable Object key;
 
   public KeyedState(Storage storage, Holds holds, Namespaces namespaces, ValueCoders coders) {
@@ -68,15 +71,27 @@ public final class KeyedState implements StateInternals {
   @Override
   public <T extends State> T state(
       StateNamespace namespace, StateTag<T> tag, StateContext<?> context) {
-    tagName.setLength(0);
-    try {
-      tag.appendTo(tagName); // Unlike the id, this tells a user's tag from the system's.
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return state(namespace, Name.of(tag), context);
+  }
+
+  public <T extends State> T state(StateNamespace namespace, Name<T> name) {
+    return state(namespace, name, StateContexts.nullContext());
+  }
+
+  private <T extends State> T state(
+      StateNamespace namespace, Name<T> name, StateContext<?> context) {
     buffer.reset().raw(keyPrefix).keyPart(namespaces.encode(namespace));
-    byte[] row = buffer.keyPart(tagName.toString().getBytes(UTF_8)).toArray();
-    return tag.getSpec().bind(tag.getId(), new Binder(new Cell(storage, row, buffer), context));
+    Cell cell = new Cell(storage, buffer.keyPart(name.bytes).toArray(), buffer);
+    return name.tag.getSpec().bind(name.tag.getId(), new Binder(cell, context));
+  }
+
+  @SuppressWarnings({"unchecked", "ReferenceEquality"}) // Only a shortcut.
+  private <T> Coder<T> stored(Coder<T> coder) {
+    if (coder != lastCoder) {
+      lastStored = coders.stored(coder);
+      lastCoder = coder;
+    }
+    return (Coder<T>) requireNonNull(lastStored);
   }
 
   /** Gives up the state of all keys, for good. Holds are not part of it. */
@@ -86,6 +101,27 @@ public final class KeyedState implements StateInternals {
       if (storage.rows().withPrefix(prefix).hasNext()) {
         storage.garbage().add(prefix);
       }
+    }
+  }
+
+  /** A tag with its part of the row's key, for callers that use it again and again. */
+  public static final class Name<T extends State> {
+    private final StateTag<T> tag;
+    private final byte[] bytes;
+
+    private Name(StateTag<T> tag, byte[] bytes) {
+      this.tag = tag;
+      this.bytes = bytes;
+    }
+
+    public static <T extends State> Name<T> of(StateTag<T> tag) {
+      StringBuilder text = new StringBuilder();
+      try {
+        tag.appendTo(text); // Unlike the id, this tells a user's tag from the system's.
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      return new Name<>(tag, text.toString().getBytes(UTF_8));
     }
   }
 
@@ -100,12 +136,12 @@ public final class KeyedState implements StateInternals {
 
     @Override
     public <T> ValueState<T> bindValue(String id, StateSpec<ValueState<T>> spec, Coder<T> coder) {
-      return new StoredValue<>(cell, coders.stored(coder));
+      return new StoredValue<>(cell, stored(coder));
     }
 
     @Override
     public <T> BagState<T> bindBag(String id, StateSpec<BagState<T>> spec, Coder<T> coder) {
-      return new StoredBag<>(cell, coders.stored(coder));
+      return new StoredBag<>(cell, stored(coder));
     }
 
     @Override
@@ -116,19 +152,19 @@ public final class KeyedState implements StateInternals {
     @Override
     public <K, V> MapState<K, V> bindMap(
         String id, StateSpec<MapState<K, V>> spec, Coder<K> keyCoder, Coder<V> valueCoder) {
-      return new StoredMap<>(cell, snapshots, keyCoder, coders.stored(valueCoder));
+      return new StoredMap<>(cell, snapshots, keyCoder, stored(valueCoder));
     }
 
     @Override
     public <K, V> MultimapState<K, V> bindMultimap(
         String id, StateSpec<MultimapState<K, V>> spec, Coder<K> keyCoder, Coder<V> valueCoder) {
-      return new StoredMultimap<>(cell, snapshots, keyCoder, coders.stored(valueCoder));
+      return new StoredMultimap<>(cell, snapshots, keyCoder, stored(valueCoder));
     }
 
     @Override
     public <T> OrderedListState<T> bindOrderedList(
         String id, StateSpec<OrderedListState<T>> spec, Coder<T> coder) {
-      return new StoredOrderedList<>(cell, snapshots, coders.stored(coder));
+      return new StoredOrderedList<>(cell, snapshots, stored(coder));
     }
 
     @Override
@@ -137,7 +173,7 @@ public final class KeyedState implements StateInternals {
         StateSpec<CombiningState<I, A, O>> spec,
         Coder<A> coder,
         Combine.CombineFn<I, A, O> fn) {
-      return new StoredAccumulator<>(cell, coders.stored(coder), fn);
+      return new StoredAccumulator<>(cell, stored(coder), fn);
     }
 
     @Override

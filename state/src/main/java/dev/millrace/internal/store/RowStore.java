@@ -53,6 +53,9 @@ public final class RowStore implements Rows, AutoCloseable {
   private boolean uncommitted;
   private boolean restoring;
 
+  /** The cache has every row, so a miss need not ask the disk. */
+  private boolean complete;
+
   public RowStore(Path directory, StoreMemory memory, UUID incarnation, Changelog changelog) {
     freshness = new Freshness(directory);
     if (freshness.isStale()) {
@@ -61,6 +64,7 @@ public final class RowStore implements Rows, AutoCloseable {
     this.disk = new Disk(directory, memory, incarnation);
     this.memory = memory;
     this.changelog = changelog;
+    complete = !disk.exists();
     offset = disk.openedAt();
     savedOffset = offset;
     flushedOffset = offset;
@@ -76,7 +80,7 @@ public final class RowStore implements Rows, AutoCloseable {
   public byte @Nullable [] get(byte[] key) {
     int hash = ByteKey.hash(key, key.length);
     CachedRow row = cache.find(key, hash);
-    if (row != null || !disk.exists()) {
+    if (row != null || complete) {
       return row == null ? null : row.value;
     }
     byte[] value = disk.get(key);
@@ -90,7 +94,7 @@ public final class RowStore implements Rows, AutoCloseable {
 
   @Override
   public void put(byte[] key, byte[] value) {
-    change(key, value, disk.exists());
+    change(key, value, !complete);
   }
 
   @Override
@@ -100,7 +104,7 @@ public final class RowStore implements Rows, AutoCloseable {
 
   @Override
   public void delete(byte[] key) {
-    change(key, null, disk.exists());
+    change(key, null, !complete);
   }
 
   private void change(byte[] key, byte @Nullable [] value, boolean mayBeOnDisk) {
@@ -153,7 +157,7 @@ public final class RowStore implements Rows, AutoCloseable {
   /** Applies a committed changelog record. */
   public void restore(byte[] key, byte @Nullable [] value, long recordOffset) {
     Formats.check("A changelog record", key[0], Table.VERSION);
-    CachedRow row = set(key, value, disk.exists());
+    CachedRow row = set(key, value, !complete);
     row.inLog = value != null;
     forgetIfGone(row);
     offset = recordOffset;
@@ -226,6 +230,7 @@ public final class RowStore implements Rows, AutoCloseable {
     if (restoring && isFull()) {
       save(offset, true);
     } else if (memory.exceeds(cache.bytes(), 2)) {
+      complete &= !disk.exists();
       cache.select(row -> !row.unsaved && !row.unlogged).forEach(cache::remove);
       report();
       if (isFull()) {
@@ -268,6 +273,7 @@ public final class RowStore implements Rows, AutoCloseable {
       row.onDisk = row.value != null;
       cache.setUnsaved(row, false);
     }
+    complete &= !evict;
     cache.select(row -> evict || row.value == null).forEach(cache::remove);
     report();
   }

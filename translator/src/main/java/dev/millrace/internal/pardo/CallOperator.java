@@ -37,11 +37,10 @@ public final class CallOperator extends Operator {
   }
 
   private void process(WindowedValue<Object> element) {
-    fn.ensureBundle();
     if (observesWindow && RunWriter.onlyWindow(element) == null) {
-      Elements.inEachWindow(element).forEach(fn.runner()::processElement);
+      Elements.inEachWindow(element).forEach(fn::process);
     } else {
-      fn.runner().processElement(element);
+      fn.process(element);
     }
   }
 

@@ -3,15 +3,15 @@ package dev.millrace.internal.pardo;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.plan.FnSpec;
+import dev.millrace.internal.state.KeyedState;
+import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;
 import dev.millrace.internal.window.KeyedTimers;
-import java.util.HashMap;
 import java.util.Map;
 import org.apache.beam.runners.core.DoFnRunner;
 import org.apache.beam.runners.core.DoFnRunners;
 import org.apache.beam.runners.core.SideInputReader;
-import org.apache.beam.runners.core.StateInternals;
 import org.apache.beam.runners.core.StepContext;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.transforms.DoFn;
@@ -20,6 +20,7 @@ import org.apache.beam.sdk.transforms.reflect.DoFnInvokers;
 import org.apache.beam.sdk.util.SerializableUtils;
 import org.apache.beam.sdk.util.WindowedValueMultiReceiver;
 import org.apache.beam.sdk.values.TupleTag;
+import org.apache.beam.sdk.values.WindowedValue;
 import org.jspecify.annotations.Nullable;
 
 /** One task's own copy of a DoFn, and its life cycle. A bundle starts with its first call. */
@@ -27,6 +28,7 @@ final class FnInstance {
   private final DoFn<Object, Object> fn;
   private final DoFnInvoker<Object, Object> invoker;
   private final DoFnRunner<Object, Object> runner;
+  private final @Nullable DirectCaller direct;
   private boolean inBundle;
 
   /** Sets the DoFn up. If that fails, it is torn down. */
@@ -38,8 +40,10 @@ final class FnInstance {
       @Nullable KeyedTimers keyed) {
     fn = Untyped.cast(SerializableUtils.clone(spec.fn()));
     invoker = DoFnInvokers.tryInvokeSetupFor(fn, task.application().options());
-    Map<TupleTag<?>, Coder<?>> coders = new HashMap<>();
-    spec.outputs().forEach((tag, flow) -> coders.put(tag, flow.coder()));
+    Map<TupleTag<?>, Coder<?>> coders = spec.coders();
+    Context context = new Context(task, keyed);
+    direct =
+        DirectCaller.canCall(fn) ? new DirectCaller(fn, spec, sideInputs, outputs, context) : null;
     runner =
         DoFnRunners.<Object, Object>simpleRunner(
             task.application().options(),
@@ -48,7 +52,7 @@ final class FnInstance {
             outputs,
             Untyped.cast(spec.mainTag()),
             coders.keySet().stream().filter(tag -> !tag.equals(spec.mainTag())).toList(),
-            new Context(task, keyed),
+            context,
             Untyped.cast(spec.input().coder()),
             coders,
             spec.input().windowing(),
@@ -66,6 +70,16 @@ final class FnInstance {
 
   DoFnRunner<Object, Object> runner() {
     return runner;
+  }
+
+  /** Calls the process method. If that can tell windows apart, the element must have only one. */
+  void process(WindowedValue<Object> element) {
+    ensureBundle();
+    if (direct == null || Elements.hasTrace(element)) {
+      runner.processElement(element);
+    } else {
+      invoker.invokeProcessElement(new ElementCall(direct, element));
+    }
   }
 
   void ensureBundle() {
@@ -89,7 +103,7 @@ final class FnInstance {
   /** Gives a DoFn that uses no state what Beam asks for all the same. */
   record Context(TaskContext task, @Nullable KeyedTimers keyed) implements StepContext {
     @Override
-    public StateInternals stateInternals() {
+    public KeyedState stateInternals() {
       return timerInternals().state();
     }
 

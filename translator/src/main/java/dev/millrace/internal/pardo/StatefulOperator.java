@@ -95,11 +95,10 @@ public final class StatefulOperator extends FnHead {
   }
 
   private void call(WindowedValue<Object> element) {
-    fn.ensureBundle();
     if (cleanup.isNeeded()) {
       cleanup.setForWindow(element, element.getWindows().iterator().next());
     }
-    fn.runner().processElement(element);
+    fn.process(element);
   }
 
   private void fire(TimerInternals.TimerData timer) {

@@ -29,7 +29,11 @@ public final class TaggedOutputs implements WindowedValueMultiReceiver {
   @SuppressWarnings("ReferenceEquality") // Only a shortcut.
   public <T> void output(TupleTag<T> tag, WindowedValue<T> element) {
     count++;
-    (tag == mainTag ? main : requireNonNull(edges.get(tag), "an unknown output tag")).emit(element);
+    Edge edge = tag == mainTag ? main : edges.get(tag);
+    if (edge == null) {
+      throw new IllegalArgumentException("Unknown output tag " + tag);
+    }
+    edge.emit(element);
   }
 
   long count() {

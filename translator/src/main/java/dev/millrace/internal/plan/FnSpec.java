@@ -1,7 +1,9 @@
 package dev.millrace.internal.plan;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.DoFnSchemaInformation;
 import org.apache.beam.sdk.values.PCollectionView;
@@ -20,4 +22,12 @@ public record FnSpec(
     Map<TupleTag<?>, Flow> outputs,
     Map<String, PCollectionView<?>> viewsByParameter,
     List<ViewSpec> views,
-    DoFnSchemaInformation schema) {}
+    DoFnSchemaInformation schema) {
+
+  /** Of the outputs, by tag. */
+  public Map<TupleTag<?>, Coder<?>> coders() {
+    Map<TupleTag<?>, Coder<?>> coders = new HashMap<>();
+    outputs.forEach((tag, flow) -> coders.put(tag, flow.coder()));
+    return coders;
+  }
+}

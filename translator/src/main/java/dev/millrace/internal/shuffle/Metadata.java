@@ -2,6 +2,7 @@ package dev.millrace.internal.shuffle;
 
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.task.Elements;
 import io.opentelemetry.api.trace.propagation.W3CTraceContextPropagator;
 import io.opentelemetry.context.Context;
 import io.opentelemetry.context.propagation.TextMapGetter;
@@ -35,7 +36,7 @@ record Metadata(
         || element.causedByDrain() != CausedByDrain.NORMAL
         || element.getRecordId() != null
         || element.getRecordOffset() != null
-        || element.getOpenTelemetryContext() != null;
+        || Elements.hasTrace(element);
   }
 
   static void write(WindowedValue<?> element, ByteWriter out) {

@@ -1,5 +1,6 @@
 package dev.millrace.internal.task;
 
+import io.opentelemetry.context.Context;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -7,9 +8,24 @@ import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.apache.beam.sdk.values.WindowedValues;
 
-/** Moves elements between windows, with all of their metadata. */
+/** The metadata of elements, and moves between windows that keep all of it. */
 public final class Elements {
+  private static final Context NO_TRACE = Context.root();
+
   private Elements() {}
+
+  /** Beam stamps outputs with the thread's context even when that is the empty one. */
+  @SuppressWarnings("ReferenceEquality") // There is one root.
+  public static boolean hasTrace(WindowedValue<?> element) {
+    Context trace = element.getOpenTelemetryContext();
+    return trace != null && trace != NO_TRACE;
+  }
+
+  /** Whether an output that is made now should carry the thread's context. */
+  @SuppressWarnings("ReferenceEquality") // There is one root.
+  public static boolean isInTrace() {
+    return Context.current() != NO_TRACE;
+  }
 
   public static <T> WindowedValue<T> inWindows(
       WindowedValue<T> element, Collection<? extends BoundedWindow> windows) {

@@ -45,9 +45,7 @@ public final class ThroughputCommand implements Callable<Integer> {
   @Option(names = "--key-factor", description = "Multiplies the keys of each workload.")
   int keyFactor = 1;
 
-  @Option(
-      names = "--profile",
-      description = "Records the timed part with JFR; prints its top frames.")
+  @Option(names = "--profile", description = "Profiles the timed part and prints its top frames.")
   boolean profile;
 
   @Mixin Settings settings = new Settings();

@@ -1,7 +1,6 @@
 package dev.millrace.benchmarks.harness;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
 
 /** One timed run: warm the engine up, release the backlog, and check what comes out. */
@@ -31,7 +30,7 @@ final class ThroughputRun {
     Model model = Model.of(engine, data);
     long warmUpOutputs = model.outputsBefore(data.warmUp());
     long outputs = model.outputsBefore(data.size());
-    Path recording = settings.out.resolve(id + ".jfr").toAbsolutePath();
+    Profile recording = new Profile(cluster.scratch, settings.out.resolve(id + ".stacks"));
     try (Deployment deployment =
             new Deployment(cluster, settings, engine, data, id, COMMIT_MILLIS);
         Loader loader = new Loader(deployment.job, data);
@@ -41,7 +40,7 @@ final class ThroughputRun {
       loader.load(data.warmUp(), data.size());
       reader.readUntil(warmUpOutputs, settings.deadline(), output -> {});
       if (profile) {
-        deployment.jvm.jcmd("JFR.start", "name=timed", "settings=profile");
+        recording.start(deployment.jvm);
       }
       Result result;
       try (Progress progress = new Progress(deployment)) {
@@ -52,7 +51,7 @@ final class ThroughputRun {
         progress.await(
             sample -> sample.written() - first.written() >= outputs - warmUpOutputs, deadline);
         if (profile) {
-          deployment.jvm.jcmd("JFR.stop", "name=timed", "filename=\"" + recording + "\"");
+          recording.stop(deployment.jvm);
         }
         reader.readUntil(outputs, deadline, output -> {});
         long[] ends = reader.ends();
@@ -67,7 +66,7 @@ final class ThroughputRun {
       }
       reader.finish(settings.deadline());
       if (profile) {
-        System.out.println(TopFrames.describe(recording));
+        System.out.println(recording.describe());
       }
       return result;
     }
