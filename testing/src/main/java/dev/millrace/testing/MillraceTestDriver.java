@@ -7,9 +7,14 @@ import dev.millrace.internal.view.ViewQueries;
 import dev.millrace.testing.internal.driver.DriverRun;
 import dev.millrace.testing.internal.driver.ManualClock;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.function.Function;
+import java.util.stream.StreamSupport;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.metrics.MetricNameFilter;
 import org.apache.beam.sdk.metrics.MetricResults;
+import org.apache.beam.sdk.metrics.MetricsFilter;
+import org.apache.beam.sdk.testing.PAssert;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
 import org.apache.beam.sdk.values.PCollectionView;
@@ -31,10 +36,13 @@ import org.jspecify.annotations.Nullable;
 public final class MillraceTestDriver implements AutoCloseable {
   private final ManualClock clock = new ManualClock(System.currentTimeMillis());
   private final DriverRun run;
+  private final int assertions;
+  private boolean closed;
 
   private MillraceTestDriver(Pipeline pipeline, List<String> topics) {
     MillraceOptions options = pipeline.getOptions().as(MillraceOptions.class);
     Plan plan = Plan.of(pipeline, KafkaBindings.offline(pipeline, options, topics));
+    assertions = PAssert.countAsserts(pipeline);
     run = new DriverRun(plan, options, clock);
   }
 
@@ -49,7 +57,7 @@ public final class MillraceTestDriver implements AutoCloseable {
     try {
       started.run.playScripts(started.clock);
     } catch (RuntimeException e) {
-      started.close();
+      started.run.close();
       throw e;
     }
     return started;
@@ -85,6 +93,9 @@ public final class MillraceTestDriver implements AutoCloseable {
 
   /** Moves the time of processing-time timers and triggers. Each fires once that is past it. */
   public void advanceProcessingTime(Duration duration) {
+    if (duration.getMillis() < 0) {
+      throw new IllegalArgumentException("Processing time cannot move back, by " + duration + ".");
+    }
     clock.advance(duration);
     run.pump();
   }
@@ -118,7 +129,22 @@ public final class MillraceTestDriver implements AutoCloseable {
     return query(view, GlobalWindow.INSTANCE, reader);
   }
 
-  /** Says, for people, where each watermark is and what keeps it there. */
+  /**
+   * Runs assertions of any library. If one fails, or reads from an empty output topic, the error
+   * also says what is {@linkplain #heldBack held back}.
+   */
+  public void expect(Runnable expectation) {
+    try {
+      expectation.run();
+    } catch (AssertionError | NoSuchElementException e) {
+      throw new AssertionError(e.getMessage() + "\n\n" + heldBack(), e);
+    }
+  }
+
+  /**
+   * Says which windows and timers have yet to fire, what holds their watermarks, and what was
+   * dropped as late. The text is for people, and may change.
+   */
   public String heldBack() {
     return run.heldBack();
   }
@@ -131,8 +157,35 @@ public final class MillraceTestDriver implements AutoCloseable {
     return topic;
   }
 
+  /**
+   * Deletes the pipeline's state. A second call does nothing.
+   *
+   * @throws AssertionError if a {@link PAssert} has not run, since it would pass unchecked
+   */
   @Override
   public void close() {
-    run.close();
+    if (closed) {
+      return;
+    }
+    closed = true;
+    try (run) {
+      long unchecked = assertions - passedAssertions();
+      if (unchecked > 0 && run.host().failure().isEmpty()) {
+        throw new AssertionError(
+            "%d of %d PAsserts have not run. Call finish() before close().\n\n%s"
+                .formatted(unchecked, assertions, heldBack()));
+      }
+    }
+  }
+
+  private long passedAssertions() {
+    MetricsFilter successes =
+        MetricsFilter.builder()
+            .addNameFilter(MetricNameFilter.named(PAssert.class, PAssert.SUCCESS_COUNTER))
+            .build();
+    return StreamSupport.stream(
+            metrics().queryMetrics(successes).getCounters().spliterator(), false)
+        .filter(counter -> counter.getAttempted() > 0)
+        .count();
   }
 }

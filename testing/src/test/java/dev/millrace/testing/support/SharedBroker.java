@@ -20,9 +20,22 @@ public final class SharedBroker {
     static final Broker BROKER = start();
 
     private static Broker start() {
-      EmbeddedBroker broker = EmbeddedBroker.start();
+      Broker broker = chosen();
       Runtime.getRuntime().addShutdownHook(new Thread(broker::close, "shared-broker-shutdown"));
       return new Holder(broker.bootstrapServers());
+    }
+
+    /** The {@code docker} profile names a class that only it compiles. */
+    private static Broker chosen() {
+      String name = System.getProperty("test.broker", "");
+      if (name.isEmpty()) {
+        return EmbeddedBroker.start();
+      }
+      try {
+        return Class.forName(name).asSubclass(Broker.class).getDeclaredConstructor().newInstance();
+      } catch (ReflectiveOperationException e) {
+        throw new IllegalStateException("Could not start the broker " + name, e);
+      }
     }
 
     @Override

@@ -1,7 +1,9 @@
 package dev.millrace.internal.host;
 
 import dev.millrace.internal.store.Table;
+import dev.millrace.internal.task.TaskContext;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.streams.Topology;
 
@@ -30,6 +32,16 @@ public final class TestBench {
   /** Milliseconds until a task needs a turn, or {@link Long#MAX_VALUE} if none ever will. */
   public long dueIn() {
     return pump.dueIn();
+  }
+
+  /** What each stage has yet to fire, by the stage's id. */
+  public Map<String, Pending> pending() {
+    Map<String, Pending> pending = new HashMap<>();
+    for (ActiveTask task : instance.tasks) {
+      TaskContext context = task.task().context();
+      pending.put(context.stage().id(), Pending.of(context.rows()));
+    }
+    return pending;
   }
 
   /** How many rows each table has, in all stores together. */

@@ -7,7 +7,6 @@ import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.progress.TaskProgress.Branch;
 import dev.millrace.internal.progress.TaskProgress.Hold;
 import dev.millrace.internal.progress.TaskProgress.Kind;
-import dev.millrace.internal.task.Watermarks;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -20,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.joda.time.Instant;
 
 /** Follows what holds a watermark from task to task, to its root, and puts each link into words. */
@@ -60,6 +60,9 @@ public final class Holds {
   /** A task, as seen from the stage that it sends to, or from nowhere. */
   private record Visit(Address task, String from) {}
 
+  private static final long START = BoundedWindow.TIMESTAMP_MIN_VALUE.getMillis();
+  private static final long END = BoundedWindow.TIMESTAMP_MAX_VALUE.getMillis();
+
   private final Layout layout;
   private final Map<String, Stage> stages = new LinkedHashMap<>();
   private final Map<Address, TaskProgress> tasks = new HashMap<>();
@@ -72,12 +75,10 @@ public final class Holds {
 
   /** A watermark, for people. */
   public static String time(long watermark) {
-    if (watermark <= Watermarks.START) {
+    if (watermark <= START) {
       return "the beginning of time";
     }
-    return watermark >= Watermarks.END
-        ? "the end of time"
-        : Instant.ofEpochMilli(watermark).toString();
+    return watermark >= END ? "the end of time" : Instant.ofEpochMilli(watermark).toString();
   }
 
   /** A chain for each stage that is not done. */
@@ -96,7 +97,7 @@ public final class Holds {
 
   private long watermark(Address address) {
     TaskProgress task = tasks.get(address);
-    return task == null ? Watermarks.START : task.outputWatermark();
+    return task == null ? START : task.outputWatermark();
   }
 
   /** Reports are of different moments, so they can form a circle that the tasks never did. */
@@ -140,7 +141,7 @@ public final class Holds {
 
   private static boolean waitsForInput(Stage stage, TaskProgress task, Hold hold) {
     return task.inputHeldBy().kind() == Kind.SENDER
-        && task.inputWatermark() < Watermarks.END
+        && task.inputWatermark() < END
         && hold.name().equals(stage.steps().get(0).name())
         && stage.steps(Step.Splittable.class).isEmpty();
   }

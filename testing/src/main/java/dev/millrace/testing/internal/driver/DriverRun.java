@@ -6,10 +6,8 @@ import dev.millrace.internal.host.HostSettings;
 import dev.millrace.internal.host.TestBench;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
-import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.progress.TaskProgress;
-import dev.millrace.internal.progress.TaskProgress.Hold;
 import dev.millrace.internal.state.ValueCoders;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.StepException;
@@ -23,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -156,11 +153,11 @@ public final class DriverRun implements AutoCloseable {
     for (pump(); !isDone(); pump()) {
       long dueIn = bench.dueIn();
       if (dueIn == Operator.NEVER) {
-        throw new IllegalStateException("The pipeline can never finish. " + heldBack());
+        throw new IllegalStateException("The pipeline can never finish.\n" + heldBack());
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.min(dueIn, LONGEST_SLEEP_MILLIS)));
       if (Thread.currentThread().isInterrupted()) {
-        throw new IllegalStateException("Interrupted. " + heldBack());
+        throw new IllegalStateException("Interrupted.\n" + heldBack());
       }
     }
   }
@@ -169,38 +166,11 @@ public final class DriverRun implements AutoCloseable {
     return host.progress().stream().filter(TaskProgress::done).count() == plan.stages().size();
   }
 
-  /** Says of each stage that has not finished where its watermark is, and what keeps it there. */
+  /**
+   * Says of each stage that has not finished what it has yet to fire, and what keeps it waiting.
+   */
   public String heldBack() {
-    Map<String, TaskProgress> progress = new HashMap<>();
-    host.progress().forEach(task -> progress.put(task.stage(), task));
-    StringJoiner lines = new StringJoiner("\n  ", "Held back:\n  ", "");
-    for (Stage stage : plan.stages()) {
-      TaskProgress task = progress.get(stage.id());
-      if (task != null && !task.done()) {
-        lines.add(
-            String.format(
-                "'%s' is at %s, because %s",
-                stage.name(),
-                BoundedWindow.formatTimestamp(Instant.ofEpochMilli(task.outputWatermark())),
-                reason(task.heldBy())));
-      }
-    }
-    return lines.setEmptyValue("Nothing is held back.").toString();
-  }
-
-  private String reason(Hold hold) {
-    return switch (hold.kind()) {
-      case PARTITION -> "the watermark of topic " + hold.name() + " has not been advanced further";
-      case SENDER ->
-          plan.stages().stream()
-              .filter(stage -> stage.id().equals(hold.name()))
-              .map(stage -> "it follows '" + stage.name() + "'")
-              .findAny()
-              .orElseThrow();
-      case VIEW -> hold.detail();
-      case STEP -> "'" + hold.name() + "' has an open pane, timer, restriction or script";
-      case NOTHING -> "it is still deleting its state";
-    };
+    return HeldBack.of(host, bench.pending());
   }
 
   /** A step's failure becomes Beam's exception, with the user's own as its cause. */

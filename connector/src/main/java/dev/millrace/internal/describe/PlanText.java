@@ -1,0 +1,79 @@
+package dev.millrace.internal.describe;
+
+import dev.millrace.internal.plan.Layout;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Shuffle;
+import dev.millrace.internal.plan.Stage;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A plan as a paragraph for each stage. */
+public final class PlanText {
+  private final Plan plan;
+  private final Layout layout;
+  private final @Nullable Integer shufflePartitions;
+  private final StringBuilder text = new StringBuilder();
+
+  private PlanText(Plan plan, String applicationId, @Nullable Integer shufflePartitions) {
+    this.plan = plan;
+    this.shufflePartitions = shufflePartitions;
+    // Partition counts come from the cluster, so this layout serves only for names.
+    this.layout = new Layout(applicationId, new UUID(0, 0), 1, Map.of());
+  }
+
+  /** With no application id, topic names start with {@code APP}. */
+  public static String of(
+      Plan plan, @Nullable String applicationId, @Nullable Integer shufflePartitions) {
+    PlanText writer =
+        new PlanText(plan, Objects.requireNonNullElse(applicationId, "APP"), shufflePartitions);
+    plan.stages().forEach(writer::addStage);
+    writer.addSharedTopics();
+    return writer.text.toString();
+  }
+
+  private void addStage(Stage stage) {
+    StageOutline outline = StageOutline.of(stage);
+    text.append("Stage '%s' (%s)\n".formatted(stage.name(), outline.kind()));
+    add("tasks", List.of(tasks(stage)));
+    add("reads", layout.inputs(stage));
+    add("steps", outline.steps());
+    add("views", names(outline.readsViews()));
+    add("sends to", names(outline.sendsTo()));
+    add("writes", outline.writes());
+    add("store", List.of(stage.id()));
+    add("changelog", List.of(layout.changelog(stage)));
+    text.append('\n');
+  }
+
+  private void addSharedTopics() {
+    text.append("All stages\n");
+    add("control", List.of(Layout.controlTopic(layout.applicationId())));
+    add("views", plan.views().isEmpty() ? List.of() : List.of(layout.viewTopic()));
+  }
+
+  private String tasks(Stage stage) {
+    if (!stage.topics().isEmpty()) {
+      return "one for each input partition";
+    }
+    if (stage.shuffle().filter(in -> in.routing() != Shuffle.Routing.TO_ONE).isEmpty()) {
+      return "1";
+    }
+    return Objects.toString(shufflePartitions, "as --shufflePartitions");
+  }
+
+  private List<String> names(List<String> stageIds) {
+    return plan.stages().stream()
+        .filter(stage -> stageIds.contains(stage.id()))
+        .map(stage -> "'" + stage.name() + "'")
+        .toList();
+  }
+
+  private void add(String label, List<String> values) {
+    for (int i = 0; i < values.size(); i++) {
+      text.append("  %-11s%s\n".formatted(i == 0 ? label : "", values.get(i)));
+    }
+  }
+}

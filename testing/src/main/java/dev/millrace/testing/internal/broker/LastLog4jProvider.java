@@ -1,0 +1,17 @@
+package dev.millrace.testing.internal.broker;
+
+import org.apache.logging.log4j.simple.SimpleLoggerContextFactory;
+import org.apache.logging.log4j.spi.Provider;
+
+/**
+ * The broker logs through SLF4J, but also loads Log4j's API, which prints an error if it finds no
+ * provider. This is the logger that Log4j would then use, and it gives way to any other. A bridge
+ * to SLF4J would instead break the tests of those who log with Log4j.
+ */
+public final class LastLog4jProvider extends Provider {
+  private static final String API_VERSION = "2.6.0";
+
+  public LastLog4jProvider() {
+    super(Integer.MIN_VALUE, API_VERSION, SimpleLoggerContextFactory.class);
+  }
+}
