@@ -20,6 +20,8 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Side inputs, and elements that wait for them, that are larger than the instance's heap. */
 @Tag("long")
@@ -31,36 +33,40 @@ class LargeViewsTest {
   private final Instances instances = new Instances();
   private final App app = instances.app;
 
-  @Test
-  void aMapOfFiveMillionAnswersRightly() throws IOException {
-    build(Kind.MAP, 5_000_000);
+  @ParameterizedTest
+  @ValueSource(ints = {500_000, 5_000_000})
+  void aMapAnswersRightly(int size) throws IOException {
+    build(Kind.MAP, size);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100_000, 1_000_000})
+  void aMultimapGivesAllOfOneKeysValues(int size) throws IOException {
+    build(Kind.MULTIMAP, size);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {500_000, 5_000_000})
+  void anIterableGivesAllItsValues(int size) throws IOException {
+    build(Kind.ITERABLE, size);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {500_000, 5_000_000})
+  void aListGivesEachValueByItsIndex(int size) throws IOException {
+    build(Kind.LIST, size);
   }
 
   @Test
-  void aTenthOfThatMapAnswersRightly() throws IOException {
-    build(Kind.MAP, 500_000);
-  }
-
-  @Test
-  void aMultimapGivesAllOfOneKeysMillionValues() throws IOException {
-    build(Kind.MULTIMAP, 1_000_000);
-  }
-
-  @Test
-  void anIterableGivesAllOfFiveMillion() throws IOException {
-    build(Kind.ITERABLE, 5_000_000);
-  }
-
-  @Test
-  void aListGivesEachOfFiveMillionByItsIndex() throws IOException {
-    build(Kind.LIST, 5_000_000);
+  void aTriggeredMapThatOneCallHasMadeIsOnePane() throws IOException {
+    build(Kind.SNAPSHOT, 2_000_000);
   }
 
   private void build(Kind kind, int size) throws IOException {
     long start = System.nanoTime();
     try (InstanceProcess instance =
         SmallHeap.start(app, kind, size, dir, "-XX:TieredStopAtLevel=4")) {
-      if (kind == Kind.MAP) {
+      if (kind == Kind.MAP || kind == Kind.SNAPSHOT) {
         probe(size);
       } else {
         instances.send(0, "all");
@@ -93,7 +99,7 @@ class LargeViewsTest {
 
   @Test
   void aLargeViewGivesTheSameAnswersAfterEveryKindOfRestart() throws IOException {
-    int size = 500_000;
+    int size = 2_000_000;
     Path kept = dir.resolve("kept");
     try (InstanceProcess building = SmallHeap.start(app, Kind.MAP, size, kept)) {
       App.await("a part of the view", () -> instances.viewRecords() > 100);

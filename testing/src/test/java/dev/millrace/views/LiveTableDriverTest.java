@@ -6,11 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.LiveTable;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.SerializableCoder;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.metrics.MetricResult;
 import org.apache.beam.sdk.options.PipelineOptions;
@@ -19,6 +23,7 @@ import org.apache.beam.sdk.transforms.SerializableFunction;
 import org.apache.beam.sdk.values.PCollectionView;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.joda.time.Instant;
 import org.junit.jupiter.api.Test;
@@ -45,6 +50,53 @@ class LiveTableDriverTest {
       assertThat(run.ask("a", 0)).containsExactly("a=null");
       assertThat(copy(run, table)).isEqualTo(Map.of("b", ""));
       run.driver.finish();
+    }
+  }
+
+  @Test
+  void aDeserializerNeverSeesATombstoneOrAMissingKey() {
+    PCollectionView<Map<String, String>> table =
+        pipeline.apply(
+            LiveTable.of(
+                Lookups.topic(OFFLINE, "names")
+                    .withKeyDeserializerAndCoder(NoNulls.class, StringUtf8Coder.of())
+                    .withValueDeserializerAndCoder(NoNulls.class, StringUtf8Coder.of())));
+    try (Driven run = new Driven(pipeline)) {
+      run.send("names", "a", "one", 0);
+      run.send("names", "b", "two", 0);
+      run.send("names", null, "nobody's", 0);
+      run.send("names", "a", null, 0);
+      assertThat(copy(run, table)).isEqualTo(Map.of("b", "two"));
+    }
+  }
+
+  /** As many are written: a plain Kafka consumer never hands one a null. */
+  public static final class NoNulls implements Deserializer<String> {
+    @Override
+    public String deserialize(String topic, byte[] data) {
+      return new String(data, UTF_8);
+    }
+  }
+
+  @Test
+  void aStreamOverTheTableSurvivesChangesThatComeMeanwhile() {
+    PCollectionView<Map<String, String>> table = Lookups.fromTable(pipeline, OFFLINE, "names");
+    List<Function<Map<String, String>, Collection<?>>> parts =
+        List.of(Map::keySet, Map::values, Map::entrySet);
+    try (Driven run = new Driven(pipeline)) {
+      int size = 20;
+      IntStream.range(0, size).forEach(i -> run.send("names", "a" + i, "v", 0));
+      for (Function<Map<String, String>, Collection<?>> part : parts) {
+        run.send("names", "late", null, 0);
+        Function<Object, Object> change =
+            item -> {
+              run.send("names", "late", "v", 0);
+              return item;
+            };
+        List<Object> all =
+            run.driver.query(table, map -> part.apply(map).stream().map(change).toList());
+        assertThat(all).hasSizeBetween(size, size + 1);
+      }
     }
   }
 

@@ -17,7 +17,9 @@ import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.KvCoder;
 import org.apache.beam.sdk.coders.NullableCoder;
+import org.apache.beam.sdk.coders.RowCoder;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
+import org.apache.beam.sdk.schemas.Schema;
 import org.apache.beam.sdk.transforms.Create;
 import org.apache.beam.sdk.transforms.Values;
 import org.apache.beam.sdk.transforms.View;
@@ -28,6 +30,7 @@ import org.apache.beam.sdk.transforms.windowing.Window;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.beam.sdk.values.Row;
 import org.junit.jupiter.api.Test;
 
 /** What each kind of view shows as its panes come, on the test driver. */
@@ -117,6 +120,22 @@ class PanesTest {
       assertThat(run.text(view, expected::equals)).isEqualTo("true");
       assertThatThrownBy(() -> run.text(view, map -> map.remove("a")))
           .isInstanceOf(UnsupportedOperationException.class);
+    }
+  }
+
+  @Test
+  void aMapHasNoKeyThatItsCoderCannotWrite() {
+    Schema schema = Schema.builder().addStringField("id").build();
+    Row key = Row.withSchema(schema).addValue("a").build();
+    PCollectionView<Map<Row, String>> view =
+        pipeline
+            .apply(
+                Create.of(Map.of(key, "1"))
+                    .withCoder(KvCoder.of(RowCoder.of(schema), StringUtf8Coder.of())))
+            .apply(View.asMap());
+    try (Driven run = new Driven(pipeline)) {
+      assertThat(run.text(view, map -> Arrays.asList(map.get(key), map.get(null))))
+          .isEqualTo("[1, null]");
     }
   }
 

@@ -13,9 +13,12 @@ import java.util.Base64;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.GenerateSequence;
+import org.apache.beam.sdk.transforms.Create;
+import org.apache.beam.sdk.transforms.FlatMapElements;
 import org.apache.beam.sdk.transforms.MapElements;
 import org.apache.beam.sdk.transforms.SerializableBiFunction;
 import org.apache.beam.sdk.transforms.Values;
@@ -37,6 +40,8 @@ final class SmallHeap {
     MULTIMAP,
     ITERABLE,
     LIST,
+    /** A map under a count trigger, all from one element. */
+    SNAPSHOT,
     /** A singleton, from the output topic's namesake that ends in {@code -late}. */
     LATE
   }
@@ -93,6 +98,18 @@ final class SmallHeap {
           late.apply(Lookups.eachElement()).apply(View.asSingleton()),
           (value, key) -> value);
     }
+    if (kind == Kind.SNAPSHOT) {
+      PCollection<KV<Long, String>> snapshot =
+          pipeline
+              .apply(Create.of(Integer.getInteger("size")))
+              .apply(Lookups.eachElement())
+              .apply(
+                  FlatMapElements.into(
+                          TypeDescriptors.kvs(TypeDescriptors.longs(), TypeDescriptors.strings()))
+                      .via(SmallHeap::entries));
+      return answer(
+          questions, snapshot.apply(View.asMap()), (map, key) -> map.get(Long.valueOf(key)));
+    }
     PCollection<KV<Long, String>> entries =
         pipeline
             .apply(GenerateSequence.from(0).to(Integer.getInteger("size")))
@@ -116,6 +133,10 @@ final class SmallHeap {
               entries.apply(Values.create()).apply(View.asList()),
               (list, key) -> digest(backwards(list)));
     };
+  }
+
+  private static Iterable<KV<Long, String>> entries(int size) {
+    return () -> LongStream.range(0, size).mapToObj(key -> KV.of(key, value(key))).iterator();
   }
 
   private static Iterable<String> backwards(List<String> list) {

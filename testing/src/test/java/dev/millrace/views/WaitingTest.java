@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.stream.LongStream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.metrics.MetricResult;
 import org.apache.beam.sdk.state.TimeDomain;
@@ -70,7 +72,7 @@ class WaitingTest {
 
       assertThat(run.answers()).containsExactly("c=[]", "b=[]", "a=[]");
       assertThat(run.driver.heldBack())
-          .contains("'Answer", "waits for the window " + minute(1), "'Values'");
+          .contains("'Answer", "waits for the window " + minute(1), "'Numbers'");
     }
   }
 
@@ -87,7 +89,7 @@ class WaitingTest {
             run.driver.advanceProcessingTime(Duration.millis(1));
             return log.text().contains("waits for the window");
           });
-      assertThat(log.text()).contains(minute(0) + " of the side input 'Values'", "[topic side]");
+      assertThat(log.text()).contains(minute(0) + " of the side input 'Numbers'", "[topic side]");
     }
   }
 
@@ -99,7 +101,8 @@ class WaitingTest {
     OFFLINE.write(
         marked
             .apply(GroupByKey.create())
-            .apply(MapValues.into(TypeDescriptors.strings()).via(all -> String.join(" ", all))));
+            .apply(MapValues.into(TypeDescriptors.strings()).via(all -> String.join(" ", all)))
+            .setCoder(KvCoder.of(StringUtf8Coder.of(), StringUtf8Coder.of())));
     try (Driven run = new Driven(pipeline)) {
       run.ask("a", 1);
       run.ask("a", 2);
@@ -172,7 +175,7 @@ class WaitingTest {
   private PCollectionView<List<String>> answer(
       Window<KV<String, String>> mainWindows, Window<String> sideWindows) {
     PCollectionView<List<String>> view =
-        side.apply("SideWindows", sideWindows).apply("Values", View.asList());
+        side.apply("SideWindows", sideWindows).apply("Numbers", View.asList());
     OFFLINE.write(
         Lookups.answer(main.apply("MainWindows", mainWindows), view, (values, key) -> values));
     return view;

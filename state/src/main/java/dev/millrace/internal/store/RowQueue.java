@@ -44,7 +44,12 @@ public final class RowQueue {
   }
 
   public byte[] peek() {
-    return requireNonNull(rows.get(itemKey(first)));
+    return get(0);
+  }
+
+  /** The item that has this many before it. */
+  public byte[] get(long index) {
+    return requireNonNull(rows.get(itemKey(first + index)));
   }
 
   public void replaceFirst(byte[] item) {

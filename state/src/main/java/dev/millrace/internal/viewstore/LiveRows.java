@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
  * read. They are stored under their record keys, each with the key if that was hashed and the
  * value.
  *
- * <p>Keys fall into <em>stripes</em>, and each change raises its stripe's stamp. A copy of a row is
- * current for as long as the stamp is the one that was read before the row.
+ * <p>Keys fall into <em>stripes</em>, and a change raises its stripe's stamp as it starts and as it
+ * ends. A copy of a row is current for as long as the stamp is the settled one that was read before
+ * the row.
  */
 public final class LiveRows {
   private static final int STRIPES = 1 << 16;
@@ -43,6 +44,11 @@ public final class LiveRows {
     return stamps.get(stripe);
   }
 
+  /** Whether no change was under way. */
+  public static boolean isSettled(int stamp) {
+    return stamp % 2 == 0;
+  }
+
   public byte @Nullable [] get(byte[] key) {
     byte[] row = ViewRecord.rowKey(view, key);
     byte[] stored = disk.get(row);
@@ -62,7 +68,7 @@ public final class LiveRows {
     return new Encoded(new ByteReader(row, AFTER_PREFIX).keyPart(value), value.rest());
   }
 
-  /** Adds a row's record to a batch. Once that is written, call {@link #changed}. */
+  /** Adds a row's record to a batch. Call {@link #raiseStamp} before and after it is written. */
   void put(byte[] row, byte @Nullable [] value, Disk.Batch batch) {
     if (value == null) {
       batch.put(row, null);
@@ -83,7 +89,7 @@ public final class LiveRows {
     batch.put(row, whole.raw(last.rest()).toArray());
   }
 
-  void changed(byte[] row) {
+  void raiseStamp(byte[] row) {
     stamps.incrementAndGet(stripeOfRow(row));
   }
 }

@@ -100,8 +100,9 @@ public final class ViewStore implements AutoCloseable {
       case ViewRecord.ROW -> {
         LiveRows rows = liveRows(view);
         rowVersion = offset + 1;
+        rows.raiseStamp(record.key());
         write(offset, batch -> rows.put(record.key(), record.value(), batch));
-        rows.changed(record.key());
+        rows.raiseStamp(record.key());
       }
       default ->
           throw new IllegalStateException(

@@ -16,6 +16,7 @@ import org.apache.beam.sdk.io.BoundedSource;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.util.WindowedValueMultiReceiver;
 import org.apache.beam.sdk.values.CausedByDrain;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.TupleTag;
@@ -54,13 +55,24 @@ public final class SplittableOperator extends FnHead {
         new OutputAndTimeBoundedSplittableProcessElementInvoker<>(
             fn.fn(),
             task.application().options(),
-            outputs,
+            bounded ? outputs : new UnitEach(),
             Untyped.<TupleTag<Object>>cast(spec.mainTag()),
             sideInputs,
             task.application().scheduler(),
             OUTPUTS_PER_CALL,
             TIME_PER_CALL,
             task::finalizer);
+  }
+
+  /**
+   * What an endless source emits is like a topic's records, however many one call catches up on.
+   */
+  private final class UnitEach implements WindowedValueMultiReceiver {
+    @Override
+    public <T> void output(TupleTag<T> tag, WindowedValue<T> element) {
+      task.nextUnit();
+      outputs.output(tag, element);
+    }
   }
 
   @Override

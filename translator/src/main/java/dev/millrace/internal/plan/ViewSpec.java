@@ -2,6 +2,7 @@ package dev.millrace.internal.plan;
 
 import org.apache.beam.sdk.transforms.windowing.GlobalWindows;
 import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.beam.sdk.values.WindowingStrategy.AccumulationMode;
 
 /**
  * A side input.
@@ -28,6 +29,11 @@ public record ViewSpec(String name, PCollectionView<?> view, Access access, Shuf
   /** Stands for the view in rows and in the view topic. */
   public long number() {
     return Names.hash(shuffle.id());
+  }
+
+  /** Whether a pane has only what came since the last. */
+  public boolean discards() {
+    return shuffle.windowing().getMode() == AccumulationMode.DISCARDING_FIRED_PANES;
   }
 
   /** Whether its windows end, so that they can be deleted once the readers have passed them. */

@@ -42,7 +42,8 @@ public final class FrameReceiver {
     }
     RunReader run = entries == null ? open(frame) : entries;
     long count = taken.get();
-    for (boolean hasTime = true; hasTime && run.hasNext(); hasTime = task.hasTime(), count++) {
+    boolean whole = head.takesFramesWhole();
+    for (boolean goOn = true; goOn && run.hasNext(); goOn = whole || task.hasTime(), count++) {
       run.next();
       if (run.startsUnit()) {
         task.nextUnit();

@@ -23,6 +23,11 @@ public abstract class Head extends Operator {
     }
   }
 
+  /** Whether no turn may end between a frame's first entry and {@link #endFrame}. */
+  protected boolean takesFramesWhole() {
+    return false;
+  }
+
   /** Takes the entry at the cursor. */
   protected abstract void take(RunReader entry);
 

@@ -18,7 +18,7 @@ public final class RunReader {
 
   private final Coding coding;
   private final ByteReader in;
-  private boolean startsUnit;
+  private int flags;
   private long timestamp;
   private List<BoundedWindow> windows = List.of();
   private PaneInfo pane = PaneInfo.NO_FIRING;
@@ -37,8 +37,7 @@ public final class RunReader {
 
   /** Moves to the next entry. */
   public void next() {
-    int flags = in.u8();
-    startsUnit = (flags & RunWriter.UNIT) != 0;
+    flags = in.u8();
     timestamp += in.zigzag();
     if ((flags & RunWriter.WINDOWS) != 0) {
       BoundedWindow[] read = new BoundedWindow[in.count()];
@@ -54,7 +53,12 @@ public final class RunReader {
   }
 
   public boolean startsUnit() {
-    return startsUnit;
+    return (flags & RunWriter.UNIT) != 0;
+  }
+
+  /** Whether the sender's next run starts with more of this unit. Only said to a lone receiver. */
+  public boolean unitGoesOn() {
+    return (flags & RunWriter.GOES_ON) != 0;
   }
 
   public List<BoundedWindow> windows() {

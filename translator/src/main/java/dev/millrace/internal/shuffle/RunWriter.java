@@ -11,19 +11,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes a <em>run</em>: elements, each with only what sets it apart from the one before.
  *
- * <p>An entry is a flags byte (1 starts a unit, 2 windows, 4 pane, 8 metadata); its timestamp less
- * the last one; the counted windows and the pane, each if it has changed; any {@link Metadata}; the
- * sized key, if the coding has one; and the sized value.
+ * <p>An entry is a flags byte (1 starts a unit, 2 windows, 4 pane, 8 metadata, 16 its unit goes on
+ * in the sender's next run); its timestamp less the last one; the counted windows and the pane,
+ * each if it has changed; any {@link Metadata}; the sized key, if the coding has one; and the sized
+ * value.
  */
 public final class RunWriter {
   static final int UNIT = 1;
   static final int WINDOWS = 2;
   static final int PANE = 4;
   static final int METADATA = 8;
+  static final int GOES_ON = 16;
 
   private final Coding coding;
   private final ByteWriter out = new ByteWriter();
   private long unit;
+  private int lastEntry;
   private long timestamp;
   private @Nullable BoundedWindow window;
   private PaneInfo pane = PaneInfo.NO_FIRING;
@@ -47,6 +50,7 @@ public final class RunWriter {
     boolean sameWindow = only != null && (only == window || only.equals(window));
     boolean samePane = element.getPaneInfo().equals(pane);
     boolean metadata = Metadata.isOn(element);
+    lastEntry = out.size();
     out.u8(
         (ofUnit != unit || out.size() == 0 ? UNIT : 0)
             | (sameWindow ? 0 : WINDOWS)
@@ -76,6 +80,13 @@ public final class RunWriter {
   /** Adds an element under a coding with no key. */
   public void addWhole(WindowedValue<?> element, long ofUnit, ByteWriter buffer) {
     add(element, ofUnit, buffer, buffer.reset().value(coding.value(), element.getValue()));
+  }
+
+  /** Ends a run that has entries, given the unit of the element that will start the next. */
+  void endBefore(long nextUnit) {
+    if (nextUnit == unit) {
+      out.array()[lastEntry] |= GOES_ON;
+    }
   }
 
   /** The run so far. */

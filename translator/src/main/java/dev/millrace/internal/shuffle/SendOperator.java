@@ -19,6 +19,7 @@ public final class SendOperator extends Operator {
 
   private final Coding coding;
   private final boolean byKey;
+  private final boolean toOne;
   private final FrameSender sender;
   private final RunWriter[] runs;
   private final long runBytes;
@@ -30,6 +31,7 @@ public final class SendOperator extends Operator {
     super(task, step.name());
     coding = Coding.of(step.shuffle(), task.application().coders());
     byKey = step.shuffle().routing() == Shuffle.Routing.BY_KEY;
+    toOne = step.shuffle().routing() == Shuffle.Routing.TO_ONE;
     sender = new FrameSender(task, step.shuffle(), task.stage().senderNumber());
     runs = new RunWriter[sender.partitions()];
     Arrays.setAll(runs, partition -> new RunWriter(coding));
@@ -53,8 +55,13 @@ public final class SendOperator extends Operator {
     LargeRows.checkSize("An element", value.size(), limit);
     int partition =
         Math.floorMod(byKey ? ByteKey.hash(key.array(), key.size()) : turn++, runs.length);
+    // A view's writer must learn whether a run ends a unit, and only the next element tells.
+    if (toOne && runs[partition].bytes().size() >= runBytes) {
+      runs[partition].endBefore(task.unit());
+      send(partition);
+    }
     runs[partition].add(element, task.unit(), key, value);
-    if (runs[partition].bytes().size() >= runBytes) {
+    if (!toOne && runs[partition].bytes().size() >= runBytes) {
       key.reset();
       value.reset();
       send(partition);

@@ -48,6 +48,11 @@ final class Keys {
       return ByteWriter.encode(coder, key);
     } catch (ClassCastException | UncheckedIOException e) {
       return null;
+    } catch (RuntimeException e) {
+      if (key == null) {
+        return null; // Coders refuse null each in their own way.
+      }
+      throw e;
     }
   }
 

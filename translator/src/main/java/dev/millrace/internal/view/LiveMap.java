@@ -7,12 +7,18 @@ import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.store.Iterators;
 import dev.millrace.internal.task.Application;
+import dev.millrace.internal.viewstore.Encoded;
 import dev.millrace.internal.viewstore.LiveRows;
 import java.util.AbstractMap;
 import java.util.AbstractSet;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Set;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.function.Function;
 import org.apache.beam.sdk.coders.Coder;
 import org.jspecify.annotations.Nullable;
 
@@ -51,9 +57,11 @@ final class LiveMap extends AbstractMap<Object, Object> {
     byte[] stored = rows.get(encoded);
     Object value = stored == null ? null : ByteReader.decode(valueCoder, stored);
     int bytes = Keys.weight(encoded) + (stored == null ? 0 : PaneList.weight(stored));
-    cache.put(
-        keys.lastingAddress(encoded),
-        new Application.Weighed(new Copy(value, stripe, stamp), bytes));
+    if (LiveRows.isSettled(stamp)) {
+      cache.put(
+          keys.lastingAddress(encoded),
+          new Application.Weighed(new Copy(value, stripe, stamp), bytes));
+    }
     return value;
   }
 
@@ -75,20 +83,55 @@ final class LiveMap extends AbstractMap<Object, Object> {
 
   @Override
   public Set<Map.Entry<Object, Object>> entrySet() {
-    return new AbstractSet<>() {
-      @Override
-      public Iterator<Map.Entry<Object, Object>> iterator() {
-        return Iterators.map(
-            rows.entries(),
-            row ->
-                new SimpleImmutableEntry<>(
-                    keys.decode(row.key()), ByteReader.decode(valueCoder, row.value())));
-      }
+    return new Rows<>(row -> new SimpleImmutableEntry<>(keys.decode(row.key()), valueOf(row)));
+  }
 
+  @Override
+  public Set<Object> keySet() {
+    return new Rows<>(row -> keys.decode(row.key())) {
       @Override
-      public int size() {
-        return PaneMap.count(rows.entries());
+      public boolean contains(@Nullable Object key) {
+        return containsKey(key);
       }
     };
+  }
+
+  @Override
+  public Collection<Object> values() {
+    // The wrapper hides that it is a set, whose equality would be wrong for values.
+    return Collections.unmodifiableCollection(new Rows<>(this::valueOf));
+  }
+
+  private Object valueOf(Encoded row) {
+    return ByteReader.decode(valueCoder, row.value());
+  }
+
+  private class Rows<T> extends AbstractSet<T> {
+    private final Function<Encoded, T> decode;
+
+    Rows(Function<Encoded, T> decode) {
+      this.decode = decode;
+    }
+
+    @Override
+    public Iterator<T> iterator() {
+      return Iterators.map(rows.entries(), decode);
+    }
+
+    /** A stream that is told a size fails if the table changes under it. */
+    @Override
+    public Spliterator<T> spliterator() {
+      return Spliterators.spliteratorUnknownSize(iterator(), Spliterator.CONCURRENT);
+    }
+
+    @Override
+    public boolean isEmpty() {
+      return LiveMap.this.isEmpty();
+    }
+
+    @Override
+    public int size() {
+      return PaneMap.count(rows.entries());
+    }
   }
 }

@@ -2,7 +2,6 @@ package dev.millrace.internal.view;
 
 import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.plan.Step;
-import dev.millrace.internal.plan.Triggers;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shuffle.Frame;
 import dev.millrace.internal.shuffle.Head;
@@ -14,10 +13,13 @@ import dev.millrace.internal.task.Watermarks;
 import dev.millrace.internal.viewstore.ViewRecord;
 import dev.millrace.internal.viewstore.ViewStore;
 import dev.millrace.internal.window.Triggering;
-import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
+import org.apache.beam.sdk.values.PCollectionViews;
+import org.apache.beam.sdk.values.WindowedValue;
 import org.apache.beam.sdk.values.WindowingStrategy;
 import org.jspecify.annotations.Nullable;
 
@@ -31,15 +33,12 @@ public final class PublishOperator extends Head {
   private final ViewSpec spec;
   private final Publisher publisher;
   private final Triggering<List<PublishFn.Entry>> triggering;
-  private final boolean countsElements;
+  private final Units units;
+  private final Units.Target toTrigger;
 
   /** Each says before which time windows must end to be of no more use to it. */
   private final Senders readers;
 
-  /** Entries that no trigger can tell apart go through it as one value. */
-  private List<PublishFn.Entry> batch = new ArrayList<>();
-
-  private List<BoundedWindow> batchWindows = List.of();
   private long watermark = Watermarks.START;
   private ViewStore.@Nullable Progress announced;
 
@@ -50,7 +49,8 @@ public final class PublishOperator extends Head {
     publisher = new Publisher(task, spec, coding.window());
     triggering =
         new Triggering<>(task, windowing, null, new PublishFn(publisher), false, new Edge());
-    countsElements = Triggers.countsElements(windowing.getTrigger());
+    units = new Units(task, coding, windowing, triggering::isExpired);
+    toTrigger = new ToTrigger();
     readers = new Senders(task, 1);
     for (Stage stage : task.application().plan().stages()) {
       for (Step reader : stage.steps()) {
@@ -63,45 +63,78 @@ public final class PublishOperator extends Head {
   }
 
   @Override
-  protected void take(RunReader entry) {
-    if (spec.access() == ViewSpec.Access.SINGLETON) {
-      for (BoundedWindow window : entry.windows()) {
-        publisher.add(window, ONE_KEY, entry.valueBytes());
-        publisher.fire(window);
-        publisher.clear(window);
-      }
-      return;
-    }
-    if (triggering.endsBatch(entry)) {
-      processBatch();
-    }
-    List<BoundedWindow> windows = triggering.openWindows(entry);
-    if (windows.isEmpty()) {
-      return;
-    }
-    if (countsElements || !windows.equals(batchWindows)) {
-      batch = new ArrayList<>();
-      batchWindows = windows;
-      triggering.add(ONE_KEY, entry.with(batch, windows));
-    }
-    batch.add(new PublishFn.Entry(entry.keyBytes(), entry.valueBytes()));
-  }
-
-  private void processBatch() {
-    triggering.processBatch();
-    batchWindows = List.of();
+  protected boolean takesFramesWhole() {
+    return spec.access() != ViewSpec.Access.SINGLETON;
   }
 
   @Override
-  protected void endEntries() {
-    processBatch();
-    work();
+  protected void take(RunReader entry) {
+    if (spec.access() != ViewSpec.Access.SINGLETON) {
+      units.add(entry);
+      return;
+    }
+    for (BoundedWindow window : entry.windows()) {
+      publisher.add(window, ONE_KEY, entry.valueBytes());
+      publisher.fire(window);
+      publisher.clear(window);
+    }
   }
 
   @Override
   protected void endFrame(Frame frame) {
+    units.endFrame(frame, toTrigger);
+    triggering.processBatch();
+    work();
     super.endFrame(frame);
     readers.update(frame);
+  }
+
+  /**
+   * Lets a trigger of the clock fire before a unit that would only spoil its pane: in a burst, the
+   * next version of a map has the keys of the last.
+   */
+  private final class ToTrigger implements Units.Target {
+    @SuppressWarnings("deprecation") // Meant for runners.
+    private final boolean replacesKeys =
+        spec.view().getViewFn() instanceof PCollectionViews.MapViewFn2
+            && spec.access() == ViewSpec.Access.MAP
+            && spec.discards();
+
+    private byte @Nullable [] keyOfLastUnit;
+
+    @Override
+    public void small(List<WindowedValue<List<PublishFn.Entry>>> values) {
+      if (replacesKeys && values.stream().anyMatch(this::repeatsKey)) {
+        fireEarlierUnits();
+      } else if (triggering.takesUnitsApart()) {
+        triggering.processBatch();
+      }
+      values.forEach(value -> triggering.add(ONE_KEY, value));
+      noteKey(values);
+    }
+
+    @Override
+    public void large(Iterable<WindowedValue<List<PublishFn.Entry>>> values) {
+      fireEarlierUnits();
+      triggering.process(ONE_KEY, values);
+      noteKey(values);
+    }
+
+    private boolean repeatsKey(WindowedValue<List<PublishFn.Entry>> value) {
+      return value.getValue().stream().anyMatch(entry -> Arrays.equals(entry.key(), keyOfLastUnit));
+    }
+
+    private void noteKey(Iterable<WindowedValue<List<PublishFn.Entry>>> values) {
+      Iterator<WindowedValue<List<PublishFn.Entry>>> first = values.iterator();
+      if (first.hasNext()) {
+        keyOfLastUnit = first.next().getValue().get(0).key();
+      }
+    }
+
+    private void fireEarlierUnits() {
+      triggering.processBatch();
+      triggering.timers().fireUpToNow();
+    }
   }
 
   @Override

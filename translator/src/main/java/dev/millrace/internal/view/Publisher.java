@@ -1,5 +1,6 @@
 package dev.millrace.internal.view;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteReader;
@@ -65,6 +66,7 @@ final class Publisher {
   private final TaskContext task;
   private final long view;
   private final boolean byKey;
+  private final boolean keepsPaneInDrain;
   private final Coder<BoundedWindow> windowCoder;
   private final RowHeap windows;
   private final RowHeap retired;
@@ -76,6 +78,7 @@ final class Publisher {
     this.task = task;
     this.view = spec.number();
     this.byKey = spec.access() == ViewSpec.Access.MAP;
+    this.keepsPaneInDrain = spec.discards() && !spec.expires();
     this.windowCoder = windowCoder;
     windows = new RowHeap(task.rows(), Table.PANE.key().toArray());
     retired = new RowHeap(task.rows(), Table.RETIRED_PANE.key().toArray());
@@ -112,6 +115,9 @@ final class Publisher {
   void fire(BoundedWindow window) {
     if (!isExpired(window)) {
       Panes panes = panes(window);
+      if (panes.shown != null && keepsPaneInDrain && task.isDraining()) {
+        return; // The drain's closing pane is usually empty, and readers still have work to finish.
+      }
       Generation generation = filling(panes);
       if (panes.shown != generation) {
         retire(panes.shown);

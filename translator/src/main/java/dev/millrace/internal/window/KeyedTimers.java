@@ -11,9 +11,11 @@ import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
 import java.time.InstantSource;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.beam.runners.core.StateNamespace;
 import org.apache.beam.runners.core.TimerInternals;
+import org.apache.beam.runners.core.TimerInternals.TimerData;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.state.TimeDomain;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
@@ -173,7 +175,20 @@ public final class KeyedTimers implements TimerInternals {
     fireByClock(task::hasTime);
   }
 
-  void fireByClock(BooleanSupplier goOn) {
+  /**
+   * Fires all timers that the clock has reached. For one that is set for this very millisecond, it
+   * waits for the next.
+   */
+  public void fireUpToNow() {
+    if (dueAt(firstByClock()) == clock.millis() + 1) {
+      for (long now = System.currentTimeMillis(); now == System.currentTimeMillis(); ) {
+        LockSupport.parkNanos(100_000);
+      }
+    }
+    fireByClock(() -> true);
+  }
+
+  private void fireByClock(BooleanSupplier goOn) {
     if (dueAt(firstByClock()) == Long.MAX_VALUE) {
       return;
     }

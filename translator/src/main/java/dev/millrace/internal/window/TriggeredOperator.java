@@ -7,6 +7,8 @@ import dev.millrace.internal.task.Edge;
 import dev.millrace.internal.task.TaskContext;
 import java.util.List;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.Window;
+import org.apache.beam.sdk.values.WindowingStrategy;
 
 /** Groups or combines under any windows and triggers. */
 public final class TriggeredOperator extends Head {
@@ -17,14 +19,16 @@ public final class TriggeredOperator extends Head {
       TaskContext task, Step.Receiving step, Reduction reduction, Edge output) {
     super(task, step);
     singleton = step instanceof Step.Reduce reduce && reduce.singleton();
+    WindowingStrategy<?, ?> windowing = step.shuffle().windowing();
+    if (singleton) {
+      // An empty pane has no value to show, and would fail the pipeline as its window closes.
+      windowing =
+          windowing
+              .withOnTimeBehavior(Window.OnTimeBehavior.FIRE_IF_NON_EMPTY)
+              .withClosingBehavior(Window.ClosingBehavior.FIRE_IF_NON_EMPTY);
+    }
     triggering =
-        new Triggering<>(
-            task,
-            step.shuffle().windowing(),
-            coding.key(),
-            reduction.reduceFn(),
-            singleton,
-            output);
+        new Triggering<>(task, windowing, coding.key(), reduction.reduceFn(), singleton, output);
   }
 
   @Override
@@ -33,7 +37,7 @@ public final class TriggeredOperator extends Head {
       triggering.processBatch();
       if (singleton) {
         // Each upstream pane must have fired before the next arrives, or they count as two values.
-        triggering.timers().fireByClock(() -> true);
+        triggering.timers().fireUpToNow();
       }
     }
     List<BoundedWindow> windows = triggering.openWindows(entry);

@@ -74,6 +74,11 @@ public final class Triggering<V> {
     return timers;
   }
 
+  /** Whether each unit must be processed before the next is added. */
+  public boolean takesUnitsApart() {
+    return byUnit;
+  }
+
   /** Whether the values before this entry must be processed first. */
   public boolean endsBatch(RunReader entry) {
     return byUnit && (entry.startsUnit() || pending.size() >= KEYS_PER_UNIT);
@@ -95,7 +100,7 @@ public final class Triggering<V> {
     return open;
   }
 
-  private boolean isExpired(BoundedWindow window) {
+  public boolean isExpired(BoundedWindow window) {
     return LateDataUtils.garbageCollectionTime(window, windowing).getMillis()
         < timers.inputWatermark();
   }
@@ -114,6 +119,12 @@ public final class Triggering<V> {
         });
     timers.setClosing(false);
     pending.clear();
+  }
+
+  /** Processes values at once and together. They are iterated more than once, but never copied. */
+  public void process(byte[] key, Iterable<WindowedValue<V>> values) {
+    timers.setKey(key);
+    run(runner -> runner.processElements(values));
   }
 
   private boolean isClosing(WindowedValue<V> value) {

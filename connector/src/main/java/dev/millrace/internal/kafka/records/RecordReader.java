@@ -31,6 +31,7 @@ final class RecordReader<K, V> implements PartitionReader {
   private final boolean withMetadata;
   private final boolean needsMetadata;
   private final boolean handlesBadRecords;
+  private final boolean fillsTable;
   private final @Nullable Set<Long> skipped;
   private final Deserializer<K> keys;
   private final Deserializer<V> values;
@@ -47,6 +48,7 @@ final class RecordReader<K, V> implements PartitionReader {
     withMetadata = read.step().shape() == Shape.RECORD;
     needsMetadata = withMetadata || time.needsMetadata();
     handlesBadRecords = read.step().badRecords().isPresent();
+    fillsTable = CaughtUpTime.isOf(spec);
     skipped = read.skipped().get(partition);
     watermark = before == null ? BoundedWindow.TIMESTAMP_MIN_VALUE : before;
     // As with a DoFn, no two threads may share an instance of the user's code.
@@ -69,14 +71,21 @@ final class RecordReader<K, V> implements PartitionReader {
     try {
       pair =
           KV.of(
-              keys.deserialize(record.topic(), record.headers(), record.key()),
-              values.deserialize(record.topic(), record.headers(), record.value()));
+              deserialize(keys, record, record.key()), deserialize(values, record, record.value()));
     } catch (RuntimeException e) {
       reject(record, e, outputs);
       return;
     }
     KafkaRecord<K, V> full = needsMetadata ? Records.withMetadata(record, pair) : null;
     outputs.output(MAIN, withMetadata ? full : pair, time.of(record, full, backlog));
+  }
+
+  /** KafkaIO lets a deserializer make something of null. To a live table, null has a meaning. */
+  private <T> @Nullable T deserialize(
+      Deserializer<T> deserializer, ConsumerRecord<?, ?> record, byte @Nullable [] bytes) {
+    return bytes == null && fillsTable
+        ? null
+        : deserializer.deserialize(record.topic(), record.headers(), bytes);
   }
 
   private void reject(ConsumerRecord<byte[], byte[]> record, RuntimeException e, Outputs outputs)
