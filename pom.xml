@@ -240,8 +240,16 @@
     <profile>
       <id>long</id>
       <properties>
-        <excludedGroups>none</excludedGroups>
+        <excludedGroups>browser</excludedGroups>
         <test.jvm>-Xmx3g</test.jvm>
+      </properties>
+    </profile>
+    <!-- Only the tests that need Chromium. -->
+    <profile>
+      <id>browser</id>
+      <properties>
+        <groups>browser</groups>
+        <excludedGroups>none</excludedGroups>
       </properties>
     </profile>
     <profile>

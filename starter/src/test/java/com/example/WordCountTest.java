@@ -34,9 +34,8 @@ class WordCountTest {
       assertTrue(counts.isEmpty());
 
       driver.advanceWatermark(Instant.ofEpochMilli(10_000));
-      assertEquals(
-          List.of("be: 2", "not: 1", "or: 1", "to: 2"),
-          counts.readValuesToList().stream().sorted().toList());
+      List<String> written = counts.readValuesToList().stream().sorted().toList();
+      driver.expect(() -> assertEquals(List.of("be: 2", "not: 1", "or: 1", "to: 2"), written));
     }
   }
 }

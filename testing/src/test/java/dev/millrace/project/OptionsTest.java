@@ -4,7 +4,6 @@ import dev.millrace.MillraceOptions;
 import java.beans.Introspector;
 import java.io.IOException;
 import java.lang.reflect.Method;
-import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -48,7 +47,7 @@ class OptionsTest {
       }
     }
 
-    String page = Files.readString(Project.ROOT.resolve(PAGE)).replace("\r", "");
+    String page = Project.read(PAGE);
     int start = page.indexOf(HEAD) + HEAD.length();
     int end = page.indexOf("\n\n", start - 1) + 1;
     Project.checkFile(

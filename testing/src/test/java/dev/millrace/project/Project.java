@@ -33,6 +33,20 @@ final class Project {
     return names.stream().sorted().toList();
   }
 
+  /** The README, and then the pages under docs. */
+  static List<String> pages() throws IOException {
+    try (Stream<Path> files = Files.list(ROOT.resolve("docs"))) {
+      return Stream.concat(
+              Stream.of("README.md"),
+              files.map(file -> "docs/" + file.getFileName()).filter(name -> name.endsWith(".md")))
+          .toList();
+    }
+  }
+
+  static String read(String name) throws IOException {
+    return Files.readString(ROOT.resolve(name)).replace("\r", "");
+  }
+
   /** Fails unless the file has this text, or writes it if given {@code -Drewrite}. */
   static void checkFile(String name, String text) throws IOException {
     Path file = ROOT.resolve(name);

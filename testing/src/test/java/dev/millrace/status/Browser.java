@@ -38,7 +38,7 @@ final class Browser implements AutoCloseable {
                 "--disable-component-update",
                 "--disable-sync",
                 "--hide-scrollbars",
-                "--window-size=1280,900",
+                "--window-size=1280,1060",
                 "--user-data-dir=" + directory.resolve("profile")));
     if (System.getProperty("user.name").equals("root")) {
       flags.add("--no-sandbox");

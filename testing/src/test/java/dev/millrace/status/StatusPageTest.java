@@ -11,6 +11,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Needs {@code chromium} and {@code chromedriver}. It leaves a picture in target/status.png. */
 @Tag("long")
+@Tag("browser")
 class StatusPageTest {
   private static final String ROOT = ".chain li:last-child";
 
