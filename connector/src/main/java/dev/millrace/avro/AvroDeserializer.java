@@ -18,6 +18,7 @@ import org.apache.beam.sdk.coders.NullableCoder;
 import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
 import org.apache.beam.sdk.io.kafka.DeserializerProvider;
 import org.apache.beam.sdk.transforms.SerializableFunction;
+import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +82,8 @@ public final class AvroDeserializer<T> implements Deserializer<T>, DeserializerP
 
   /**
    * Asks for each schema that is not known, so that writers can change without a new release of the
-   * reader. The function takes a CRC-64-AVRO fingerprint, and may give null. A schema is kept.
+   * reader. The function takes a CRC-64-AVRO fingerprint, and may give null. A schema is kept. If
+   * the function throws, the pipeline fails.
    */
   public AvroDeserializer<T> withSchemaLookup(SerializableFunction<Long, @Nullable Schema> lookup) {
     return new AvroDeserializer<>(coder, writers, lookup);
@@ -134,10 +136,7 @@ public final class AvroDeserializer<T> implements Deserializer<T>, DeserializerP
 
   private DatumReader<T> newReader(long fingerprint) {
     String text = writers.get(fingerprint);
-    Schema writer =
-        text != null
-            ? new Schema.Parser().parse(text)
-            : lookup == null ? null : lookup.apply(fingerprint);
+    Schema writer = text != null ? new Schema.Parser().parse(text) : lookUp(fingerprint);
     if (writer == null || SchemaNormalization.parsingFingerprint64(writer) != fingerprint) {
       throw new SerializationException(
           "The writer's Avro schema, with fingerprint "
@@ -146,6 +145,15 @@ public final class AvroDeserializer<T> implements Deserializer<T>, DeserializerP
     }
 
     return coder.getDatumFactory().apply(writer, coder.getSchema());
+  }
+
+  private @Nullable Schema lookUp(long fingerprint) {
+    try {
+      return lookup == null ? null : lookup.apply(fingerprint);
+    } catch (RuntimeException e) {
+      // Retriable, so that good records do not go to the bad-record handler.
+      throw new NetworkException("The lookup of Avro schema " + fingerprint + " failed: " + e, e);
+    }
   }
 
   @Override

@@ -18,6 +18,7 @@ import org.apache.avro.generic.GenericRecordBuilder;
 import org.apache.avro.message.BinaryMessageEncoder;
 import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
 import org.apache.beam.sdk.util.SerializableUtils;
+import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serializer;
@@ -77,6 +78,19 @@ class AvroSerdesTest {
           .hasMessageContainingAll(
               "" + SchemaNormalization.parsingFingerprint64(NEW), "withWriterSchemas");
     }
+  }
+
+  @Test
+  void aLookupThatFailsIsNotTheRecordsFault() {
+    Deserializer<GenericRecord> cutOff =
+        deserializer.withSchemaLookup(
+            fingerprint -> {
+              throw new IllegalStateException("The directory is not mounted");
+            });
+
+    assertThatThrownBy(() -> cutOff.deserialize("t", newer))
+        .isInstanceOf(RetriableException.class)
+        .hasMessageContaining("not mounted");
   }
 
   @Test

@@ -3,10 +3,12 @@ package dev.millrace.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.MillraceOptions;
 import dev.millrace.MillraceResult;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.testing.support.SharedBroker;
 import dev.millrace.testing.support.Topics;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,10 +20,12 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.joda.time.Duration;
 import org.joda.time.Instant;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 class RangesTest {
   private final Topics topics = Topics.shared();
@@ -233,5 +237,63 @@ class RangesTest {
     job.start(copy(read));
 
     assertThat(Job.text(topics.consume(output, 2))).containsExactly("in=1", "in=2");
+  }
+
+  /** As with {@code Instant.now().minus(...)}, which is another time at each start. */
+  @Test
+  void aStartTimeThatMovesSkipsNothingAtARestart() {
+    KafkaIO.Read<String, String> read = read().withCreateTime(Duration.standardDays(100_000));
+    send(0, 10, 20);
+    MillraceResult first = job.start(copy(read.withStartReadTime(new Instant(20))));
+    topics.consume(output, 1);
+    first.cancel();
+    send(0, 15, 30);
+    send(1, 19, 31);
+
+    Pipeline second = job.pipeline("--stopAtEnd");
+    Job.copy(second, "in", read.withStartReadTime(new Instant(50)), output);
+    job.finish(second);
+
+    assertThat(Job.text(topics.readAll(output)))
+        .containsExactlyInAnyOrder("in=20", "in=15", "in=30", "in=31");
+  }
+
+  @Test
+  void aStopTimeEndsAReadThatAlsoRedistributesTracesAndCommits() {
+    send(0, 10, 30);
+    send(2, 11);
+
+    job.finish(
+        copy(
+            read("group.id", Topics.uniqueName("group"))
+                .commitOffsetsInFinalize()
+                .withRedistribute()
+                .withRedistributeNumKeys(2)
+                .withEnableOpenTelemetryTracing()
+                .withStopReadTime(new Instant(20))));
+
+    assertThat(Job.text(topics.readAll(output))).containsExactlyInAnyOrder("in=10", "in=11");
+  }
+
+  @Test
+  @Tag("long")
+  void anInstanceJoinsALiveOneAlthoughItsPatternMatchesMore(@TempDir Path secondStateDir) {
+    KafkaIO.Read<String, String> read = Job.read().withTopicPattern(input + ".*");
+    MillraceResult first = job.start(copy(read));
+    send(0, 1);
+    topics.consume(output, 1);
+    SharedBroker.get().createTopic(input + "-new", 2, Map.of("retention.ms", "-1"));
+    topics.produce(List.of(Job.record(input + "-new", 1, 2, "2")));
+
+    Pipeline joining = copy(read);
+    joining.getOptions().as(MillraceOptions.class).setStateDir(secondStateDir.toString());
+    MillraceResult second = job.start(joining);
+    first.cancel();
+    send(1, 3);
+    topics.consume(output, 2);
+    second.cancel();
+    job.start(copy(read));
+
+    assertThat(Job.text(topics.consume(output, 3))).containsExactly("in=1", "in=3", "in=2");
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.testing.support.SharedBroker;
 import dev.millrace.testing.support.Topics;
+import java.net.ConnectException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -283,5 +284,26 @@ class RecordsTest {
 
     @Override
     public void close() {}
+  }
+
+  @Test
+  void aRegistryThatIsDownFailsThePipelineAndRejectsNoRecord() throws Exception {
+    topics.produce(List.of(Job.record(input, 1, 1, "1")));
+    Pipeline pipeline = job.pipeline("--stopAtEnd");
+    try (ErrorHandler<BadRecord, PDone> handler =
+        pipeline.registerBadRecordErrorHandler(new Report(output))) {
+      pipeline.apply(
+          Job.read(input).withValueDeserializer(Cutoff.class).withBadRecordErrorHandler(handler));
+    }
+
+    assertThatThrownBy(() -> job.finish(pipeline)).hasMessageContaining("no fault of the record");
+    assertThat(topics.readAll(output)).isEmpty();
+  }
+
+  public static final class Cutoff implements Deserializer<String> {
+    @Override
+    public String deserialize(String topic, byte[] bytes) {
+      throw new SerializationException("No schema", new ConnectException("Connection refused"));
+    }
   }
 }

@@ -44,12 +44,20 @@ public final class KafkaBindings implements TopicBindings {
 
   private final Map<String, NativeRead> reads = new LinkedHashMap<>();
   private final Map<String, NativeWrite> writes = new HashMap<>();
+  private final Map<String, List<String>> fallbackReads = new HashMap<>();
   private final Set<String> omitted = new HashSet<>();
+
+  /** Has the last word on which topics a pattern stands for. */
+  public interface TopicChoice {
+    /** Takes the read's name in the plan and the topics that match now, sorted. */
+    List<String> choose(String read, List<String> matches);
+  }
 
   /** Binds the steps that are on the application's cluster, which it asks to match patterns. */
   public static KafkaBindings of(
-      Pipeline pipeline, MillraceOptions options, ClientSettings settings) {
-    return new KafkaBindings(pipeline, options, settings, () -> userTopics(settings, options));
+      Pipeline pipeline, MillraceOptions options, ClientSettings settings, TopicChoice choice) {
+    return new KafkaBindings(
+        pipeline, options, settings, () -> userTopics(settings, options), choice);
   }
 
   /** Binds without a broker: every cluster is the application's, and a pattern is refused. */
@@ -60,14 +68,15 @@ public final class KafkaBindings implements TopicBindings {
   /** Binds without a broker, matching patterns against the given topics. */
   public static KafkaBindings offline(
       Pipeline pipeline, MillraceOptions options, Collection<String> topics) {
-    return new KafkaBindings(pipeline, options, null, () -> topics);
+    return new KafkaBindings(pipeline, options, null, () -> topics, (read, matches) -> matches);
   }
 
   private KafkaBindings(
       Pipeline pipeline,
       MillraceOptions options,
       @Nullable ClientSettings settings,
-      Supplier<Collection<String>> allTopics) {
+      Supplier<Collection<String>> allTopics,
+      TopicChoice choice) {
     Map<TopicPartition, Set<Long>> skipped = skipped(options);
     for (KafkaStep step : KafkaStep.allOf(pipeline)) {
       List<String> reasons = new ArrayList<>();
@@ -76,6 +85,9 @@ public final class KafkaBindings implements TopicBindings {
         reasons.add("withBootstrapServers, which names another cluster");
       }
       if (!reasons.isEmpty()) {
+        if (step.isRead()) {
+          fallbackReads.put(step.name(), step.inputs());
+        }
         fallBack(pipeline, step, String.join(" and ", reasons), settings);
         continue;
       }
@@ -85,7 +97,8 @@ public final class KafkaBindings implements TopicBindings {
         }
       }
       if (step.isRead()) {
-        NativeRead read = new NativeRead(step, topics(step, allTopics), skipped, settings != null);
+        NativeRead read =
+            new NativeRead(step, topics(step, allTopics, choice), skipped, settings != null);
         reads.put(read.name(), read);
         omitted.addAll(step.preparations());
       } else {
@@ -125,13 +138,16 @@ public final class KafkaBindings implements TopicBindings {
     }
   }
 
-  private static List<String> topics(KafkaStep step, Supplier<Collection<String>> allTopics) {
+  private static List<String> topics(
+      KafkaStep step, Supplier<Collection<String>> allTopics, TopicChoice choice) {
     Pattern pattern = step.read().getTopicPattern();
     if (pattern == null) {
       return requireNonNull(step.read().getTopics()).stream().distinct().sorted().toList();
     }
     List<String> topics =
-        allTopics.get().stream().filter(pattern.asMatchPredicate()).sorted().toList();
+        choice.choose(
+            step.bound().getFullName(),
+            allTopics.get().stream().filter(pattern.asMatchPredicate()).sorted().toList());
     if (topics.isEmpty()) {
       throw step.refusal(
           "withTopicPattern(\""
@@ -172,6 +188,13 @@ public final class KafkaBindings implements TopicBindings {
           .add(Long.parseLong(parts.group(3)));
     }
     return skipped;
+  }
+
+  /**
+   * The {@link KafkaStep#inputs} of each read that is left to KafkaIO's own reader, by its name.
+   */
+  public Map<String, List<String>> fallbackReads() {
+    return fallbackReads;
   }
 
   Collection<NativeRead> reads() {

@@ -68,6 +68,12 @@ public final class PolledOffsets implements InputOffsets, AutoCloseable {
   }
 
   @Override
+  public @Nullable Instant startTime(String read, String topic, @Nullable Instant given) {
+    Long millis = ranges.of(read, topic).startTime();
+    return millis == null ? null : Instant.ofEpochMilli(millis);
+  }
+
+  @Override
   public long stop(String read, TopicPartition partition) {
     return ranges.of(read, partition.topic()).stop(partition.partition());
   }

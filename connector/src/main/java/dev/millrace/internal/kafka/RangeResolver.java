@@ -8,7 +8,7 @@ import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.kafka.ReadRanges.TopicRange;
 import dev.millrace.internal.kafka.records.CaughtUpTime;
 import dev.millrace.internal.kafka.records.NativeRead;
-import dev.millrace.internal.kafka.records.TimeRange;
+import dev.millrace.internal.kafka.records.StopTime;
 import java.time.format.DateTimeParseException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -58,6 +58,8 @@ final class RangeResolver {
     Map<String, TopicRange> ranges = new TreeMap<>();
     // A topic that a pattern matches only now is like a new partition: all of it is unread.
     boolean grown = !before.isEmpty() && read.spec().getTopicPattern() != null;
+    Instant given = read.startTime();
+    Long startTime = given == null ? null : given.getMillis();
     for (String topic : read.topics()) {
       TopicDescription description = describe(topic);
       String id = description.topicId().toString();
@@ -69,20 +71,34 @@ final class RangeResolver {
       if (CaughtUpTime.isOf(read.spec())) {
         checkTable(topic, old == null ? partitions : List.of());
       }
+      if (old != null && startTime != null && !startTime.equals(old.startTime())) {
+        LOG.info(
+            "'{}' goes on where it stopped in {}: withStartReadTime counts only when a read first meets a topic.",
+            name,
+            topic);
+      }
       if (old == null) {
         ranges.put(
-            topic, new TopicRange(id, grown ? List.of() : starts(partitions), stops(partitions)));
+            topic,
+            grown
+                ? new TopicRange(id, List.of(), null, stops(partitions))
+                : new TopicRange(id, starts(partitions), startTime, stops(partitions)));
       } else if (!old.topicId().equals(id)) {
         if (!Objects.requireNonNullElse(options.getAcceptTopicIds(), List.of()).contains(id)) {
           throw remade(topic, id);
         }
-        rewind(partitions);
-        ranges.put(topic, new TopicRange(id, List.of(), stops(partitions)));
+        if (!options.getCheckUpgrade()) {
+          rewind(partitions);
+        }
+        ranges.put(topic, new TopicRange(id, List.of(), null, stops(partitions)));
       } else if (old.stops().isEmpty()) {
         ranges.put(
             topic,
             new TopicRange(
-                id, old.starts(), options.getStopAtEnd() ? stops(partitions) : List.of()));
+                id,
+                old.starts(),
+                old.startTime(),
+                options.getStopAtEnd() ? stops(partitions) : List.of()));
       } else {
         LOG.info("'{}' stops at the offsets of {} that an earlier start fixed.", name, topic);
         ranges.put(topic, old);
@@ -245,7 +261,7 @@ final class RangeResolver {
     Map<TopicPartition, Long> stops;
     if (stopTime != null
         && (options.getStopAtEnd()
-            || stopTime.plus(Duration.millis(TimeRange.GRACE_MILLIS)).isBeforeNow())) {
+            || stopTime.plus(Duration.millis(StopTime.GRACE_MILLIS)).isBeforeNow())) {
       stops = firstAtOrAfter(stopTime, partitions, IsolationLevel.READ_UNCOMMITTED);
     } else if (options.getStopAtEnd()) {
       // The last stable offset would leave out committed records behind an open transaction.

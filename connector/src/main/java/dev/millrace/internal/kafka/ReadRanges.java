@@ -9,6 +9,7 @@ import dev.millrace.internal.kafka.records.NativeRead;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where each native read starts and stops. It is fixed when a read first meets a topic, and kept in
@@ -25,9 +26,11 @@ public record ReadRanges(Map<String, Map<String, TopicRange>> reads) {
    * is read from its first record, or not at all if the read has stops.
    *
    * @param topicId tells the topic from a later one of its name
+   * @param startTime in epoch milliseconds, for the partitions that had nothing so recent
    * @param stops empty if no offset ends the read
    */
-  public record TopicRange(String topicId, List<Long> starts, List<Long> stops) {
+  public record TopicRange(
+      String topicId, List<Long> starts, @Nullable Long startTime, List<Long> stops) {
     long start(int partition) {
       return partition < starts.size() ? starts.get(partition) : InputOffsets.BEGINNING;
     }

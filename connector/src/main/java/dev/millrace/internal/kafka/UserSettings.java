@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.MillraceOptions;
 import dev.millrace.internal.kafka.steps.KafkaStep;
 import java.io.IOException;
-import java.io.Reader;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,6 +36,9 @@ final class UserSettings {
           "value.deserializer",
           "key.serializer",
           "value.serializer");
+
+  /** Kafka's default, which frames and rows are cut to fit. */
+  private static final int LEAST_REQUEST_BYTES = 1 << 20;
 
   private static final String NO_GROUP = "a KafkaIO read joins no group, on any runner";
 
@@ -74,8 +77,9 @@ final class UserSettings {
     String file = options.getKafkaPropertiesFile();
     if (file != null) {
       Properties properties = new Properties();
-      try (Reader reader = Files.newBufferedReader(Path.of(file))) {
-        properties.load(reader);
+      try { // Editors on Windows put a byte order mark in front of the first key.
+        properties.load(
+            new StringReader(Files.readString(Path.of(file)).replaceFirst("^\\uFEFF", "")));
       } catch (IOException e) {
         throw new IllegalArgumentException("--kafkaPropertiesFile cannot be read: " + e, e);
       }
@@ -149,9 +153,12 @@ final class UserSettings {
 
   static IllegalArgumentException unsafe(Setting setting) {
     String remedy =
-        Set.of("auto.offset.reset", "group.id").contains(setting.name())
-            ? "Set it on the read, with withConsumerConfigUpdates."
-            : "Remove it.";
+        switch (setting.name()) {
+          case "auto.offset.reset", "group.id" ->
+              "Set it on the read, with withConsumerConfigUpdates.";
+          case "transaction.timeout.ms" -> "Use --transactionTimeoutSeconds.";
+          default -> "Remove it.";
+        };
     return new IllegalArgumentException(
         setting + " is refused: Millrace's guarantees rest on its own value. " + remedy);
   }
@@ -161,6 +168,13 @@ final class UserSettings {
     if ((allowed != null && !allowed.contains(setting.text().toLowerCase(Locale.ROOT)))
         || (setting.name().equals("retries") && setting.hasValue(0))) {
       throw unsafe(setting);
+    }
+    if (Set.of("max.request.size", "buffer.memory").contains(setting.name())
+        && setting.text().matches("\\d{1,9}")
+        && Integer.parseInt(setting.text()) < LEAST_REQUEST_BYTES) {
+      throw new IllegalArgumentException(
+          "%s is refused: the same producer writes Millrace's own records. Give it at least %d."
+              .formatted(setting, LEAST_REQUEST_BYTES));
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.millrace.internal.shape;
 import dev.millrace.internal.evolution.AvroSchemas;
 import dev.millrace.internal.evolution.CoderGraph;
 import dev.millrace.internal.evolution.EvolvingCoders;
+import java.io.ObjectStreamClass;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -51,7 +52,7 @@ record CoderText(String text, List<Schema> evolving) {
       return leaf("Row", RowText.of(rows.getSchema()));
     }
     if (coder instanceof SerializableCoder<?> serializable) {
-      return leaf("SerializableCoder", name(serializable.getRecordType()));
+      return leaf("SerializableCoder", serialForm(serializable.getRecordType()));
     }
     if (around.stream().anyMatch(outer -> outer == coder)) {
       return new CoderText("itself", List.of());
@@ -89,6 +90,19 @@ record CoderText(String text, List<Schema> evolving) {
     return coders.stream()
         .flatMap(coder -> CoderGraph.find(coder, AvroCoder.class::isInstance).stream())
         .toList();
+  }
+
+  /** Java refuses an object of another serial version. Libraries answer for their own classes. */
+  private static String serialForm(Class<?> type) {
+    boolean checked =
+        !(type.isInterface() || type.isArray() || type.isEnum() || type.isRecord())
+            && !type.getName().startsWith("java.")
+            && !type.getName().startsWith("org.apache.beam.");
+    return checked
+        ? name(type)
+            + ", serialVersionUID "
+            + ObjectStreamClass.lookupAny(type).getSerialVersionUID()
+        : name(type);
   }
 
   private static CoderText leaf(String name, String detail) {

@@ -2,6 +2,8 @@ package dev.millrace.internal.shape;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.internal.kafka.steps.SplittableFallback;
+import dev.millrace.internal.plan.StepNames;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -11,6 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.runners.TransformHierarchy;
+import org.apache.beam.sdk.transforms.Combine;
 import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.transforms.ParDo;
 
@@ -25,14 +28,16 @@ public final class Outline {
    * @param source the outermost of Beam's transforms around it that has no input, or empty
    * @param family its full name without the numbers that Beam gives to repeated names
    * @param numbered whether it has such a number, where the user could have given a name
-   * @param namedAfterFn whether it is the inside of a ParDo, which Beam names after the class of
-   *     the DoFn
+   * @param namedAfterFn whether it is the inside of a ParDo or a global Combine, which Beam names
+   *     after the class of the function
    */
   public record Place(String source, String family, boolean numbered, boolean namedAfterFn) {}
 
   private final Map<String, Place> places = new HashMap<>();
+  private final StepNames stepNames;
 
   public Outline(Pipeline pipeline) {
+    stepNames = new StepNames(pipeline);
     List<TransformHierarchy.Node> nodes = new ArrayList<>();
     pipeline.traverseTopologically(
         new Pipeline.PipelineVisitor.Defaults() {
@@ -49,22 +54,23 @@ public final class Outline {
             nodes.add(node);
           }
         });
-    Set<String> names =
-        nodes.stream().map(TransformHierarchy.Node::getFullName).collect(Collectors.toSet());
-    nodes.forEach(node -> places.put(node.getFullName(), place(node, names)));
+    Set<String> names = nodes.stream().map(stepNames::of).collect(Collectors.toSet());
+    nodes.forEach(node -> places.put(stepNames.of(node), place(node, names)));
   }
 
   private Place place(TransformHierarchy.Node node, Set<String> names) {
     TransformHierarchy.Node parent = requireNonNull(node.getEnclosingNode());
-    Place around = places.getOrDefault(parent.getFullName(), ROOT);
-    String name = node.getFullName();
+    Place around = places.getOrDefault(stepNames.of(parent), ROOT);
+    String name = stepNames.of(node);
     String plain = withoutNumber(name, names);
     boolean isSource = around.source.isEmpty() && node.getInputs().isEmpty() && isBeams(node);
     return new Place(
         isSource ? name : around.source,
-        around.family + plain.substring(parent.getFullName().length()),
+        around.family + plain.substring(stepNames.of(parent).length()),
         around.numbered || (!plain.equals(name) && !isBeams(parent)),
-        parent.getTransform() instanceof ParDo.SingleOutput);
+        parent.getTransform() instanceof ParDo.SingleOutput
+            || (parent.getTransform() instanceof Combine.Globally
+                && node.getTransform() instanceof Combine.PerKey));
   }
 
   /** Beam numbers a name only when the name itself is taken. */
@@ -79,7 +85,8 @@ public final class Outline {
 
   private static boolean isBeams(TransformHierarchy.Node node) {
     PTransform<?, ?> transform = node.getTransform();
-    return transform != null && transform.getClass().getName().startsWith("org.apache.beam.");
+    return transform instanceof SplittableFallback
+        || (transform != null && transform.getClass().getName().startsWith("org.apache.beam."));
   }
 
   /** The place of a step. One that the planner added stands inside the transform it came from. */

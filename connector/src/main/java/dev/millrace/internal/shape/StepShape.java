@@ -12,7 +12,7 @@ import java.util.Optional;
  * @param storedName names its topics and rows. No later step of the application gets it again.
  * @param source the source that it is a part of, such as a {@code TextIO.read()}, or empty
  * @param family its name without Beam's numbers
- * @param topics those that it reads, sorted
+ * @param topics those that it reads, sorted. Those of a fallback read stand at its Impulse.
  * @param origins the stored names of the impulses and reads that its input comes from, sorted
  */
 public record StepShape(

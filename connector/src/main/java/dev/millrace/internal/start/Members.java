@@ -4,6 +4,7 @@ import dev.millrace.internal.cluster.Cluster;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.slf4j.Logger;
@@ -22,20 +23,30 @@ record Members(Cluster cluster, String applicationId, Duration sessionTimeout) {
    * @param refusal what cannot be done, if a member outlives its session
    */
   boolean awaitNone(BooleanSupplier needless, String refusal) {
+    Optional<Collection<MemberDescription>> alive = outliving(needless);
+    if (alive.isPresent() && !alive.get().isEmpty()) {
+      List<String> hosts = alive.get().stream().map(MemberDescription::host).distinct().toList();
+      throw new IllegalStateException(
+          "%s while an instance of application '%s' runs (on %s). Stop every instance first."
+              .formatted(refusal, applicationId, String.join(", ", hosts)));
+    }
+    return alive.isPresent();
+  }
+
+  boolean anyAlive() {
+    return !outliving(() -> false).orElseThrow().isEmpty();
+  }
+
+  /** The members that outlive a session. No answer once there is no need for one. */
+  private Optional<Collection<MemberDescription>> outliving(BooleanSupplier needless) {
     long deadline = System.nanoTime() + sessionTimeout.plus(SLACK).toNanos();
     for (boolean first = true; ; first = false) {
       Collection<MemberDescription> members = cluster.members(applicationId);
-      if (members.isEmpty()) {
-        return true;
+      if (!members.isEmpty() && needless.getAsBoolean()) {
+        return Optional.empty();
       }
-      if (needless.getAsBoolean()) {
-        return false;
-      }
-      if (System.nanoTime() - deadline > 0) {
-        List<String> hosts = members.stream().map(MemberDescription::host).distinct().toList();
-        throw new IllegalStateException(
-            "%s while an instance of application '%s' runs (on %s). Stop every instance first."
-                .formatted(refusal, applicationId, String.join(", ", hosts)));
+      if (members.isEmpty() || System.nanoTime() - deadline > 0) {
+        return Optional.of(members);
       }
       if (first) {
         LOG.info("Waiting to see whether the members of group '{}' are alive.", applicationId);

@@ -42,12 +42,14 @@ public record PlannedApplication(
     MetricsEnvironment.setMetricsSupported(true);
     String id = Preflight.applicationId(options);
     ClientSettings clients = ClientSettings.of(pipeline, options);
-    KafkaBindings bindings = KafkaBindings.of(pipeline, options, clients);
+    ControlTopic control = new ControlTopic(id, clients.consumer(), clients.producer());
+    KafkaBindings bindings =
+        KafkaBindings.of(pipeline, options, clients, new PatternTopics(options, clients, control));
     Blueprint blueprint = Blueprint.of(pipeline, bindings, Requests.of(options));
     Preflight.plan(blueprint.draft());
     Map<String, Object> streams = StreamsSettings.of(options, clients);
     Preflight.settings(streams);
-    ControlTopic control = new ControlTopic(id, clients.consumer(), clients.producer());
+
     Monitor monitor = new Monitor(id, options);
     try {
       return new PlannedApplication(

@@ -1,6 +1,5 @@
 package dev.millrace.internal.upgrade;
 
-import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shape.Outline;
 import dev.millrace.internal.shape.StepShape.Kind;
@@ -10,11 +9,12 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** A step of the new code that can store something. */
-record Candidate(Step step, Kind kind, Outline.Place place, List<Step> namesakes) {
+record Candidate(
+    Step step, Kind kind, Outline.Place place, List<Step> namesakes, List<String> topics) {
   /** By name. A ParDo that needs stable input is two steps of one name, and one candidate. */
-  static Map<String, Candidate> of(Plan plan, Outline outline) {
+  static Map<String, Candidate> of(Blueprint blueprint) {
     Map<String, Candidate> found = new TreeMap<>();
-    plan.steps(Step.class).stream()
+    blueprint.draft().steps(Step.class).stream()
         .filter(step -> Kind.of(step).isPresent())
         .collect(Collectors.groupingBy(Step::name))
         .forEach(
@@ -24,9 +24,15 @@ record Candidate(Step step, Kind kind, Outline.Place place, List<Step> namesakes
                       .filter(Step.Receiving.class::isInstance)
                       .findFirst()
                       .orElse(steps.get(0));
+              Outline.Place place = blueprint.outline().of(name);
               found.put(
                   name,
-                  new Candidate(first, Kind.of(first).orElseThrow(), outline.of(name), steps));
+                  new Candidate(
+                      first,
+                      Kind.of(first).orElseThrow(),
+                      place,
+                      steps,
+                      topics(first, place, blueprint)));
             });
     return found;
   }
@@ -35,9 +41,12 @@ record Candidate(Step step, Kind kind, Outline.Place place, List<Step> namesakes
     return step.name();
   }
 
-  List<String> topics() {
-    return step instanceof Step.Read read
-        ? read.read().topics().stream().sorted().toList()
+  private static List<String> topics(Step step, Outline.Place place, Blueprint blueprint) {
+    if (step instanceof Step.Read read) {
+      return read.read().topics().stream().sorted().toList();
+    }
+    return step instanceof Step.Start
+        ? blueprint.fallbackReads().getOrDefault(place.source(), List.of())
         : List.of();
   }
 

@@ -55,8 +55,11 @@ final class Heirs {
         unclaimed.put(old, rename.get().apply(old.name()));
       }
     }
+    Map<String, Candidate> shifted = Renumbering.heirs(stored.steps(), candidates.values());
     for (StepShape old : unmapped) {
-      if (!claim(old, candidates.get(old.name()))) {
+      if (claim(old, shifted.get(old.name()))) {
+        mapped.add(old.storedName());
+      } else if (!claim(old, candidates.get(old.name()))) {
         unclaimed.put(old, old.name());
       }
     }
@@ -137,7 +140,7 @@ final class Heirs {
         .toList();
   }
 
-  /** Whether the mapping says what becomes of a stored step. */
+  /** Whether the mapping, or what it stores, says what becomes of a stored step. */
   boolean isMapped(StepShape old) {
     return mapped.contains(old.storedName());
   }

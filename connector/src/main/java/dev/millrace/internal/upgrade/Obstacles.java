@@ -45,7 +45,12 @@ final class Obstacles {
   private void inherited(StepShape old, StepShape step) {
     Map<String, String> misfits = new TreeMap<>(takeover.misfits(step.name()));
     String waitingMisfit = misfits.remove(Parts.WAITING);
-    if (old.kind() != step.kind()) {
+    if (old.kind() == Kind.IMPULSE && !old.topics().equals(step.topics())) {
+      found.add(
+          ("'%s' took %s and now names %s, but KafkaIO's own reader keeps those of its first start."
+                  + " Give other topics a read of their own, or start it afresh with %s.")
+              .formatted(step.source(), old.topics(), step.topics(), discarding(old.source())));
+    } else if (old.kind() != step.kind()) {
       changed(
           old, step, "it was %s and is now %s".formatted(old.kind().words(), step.kind().words()));
     } else if (!misfits.isEmpty()) {
@@ -79,10 +84,11 @@ final class Obstacles {
       return;
     }
     found.add(
-        "'%s' has changed: %s. Change it back, or let it start empty with %s."
+        "'%s' has changed: %s. Change it back%s, or let it start empty with %s."
             .formatted(
                 step.name(),
                 how,
+                how.contains(" coder was ") ? " (setCoder overrides what Beam infers)" : "",
                 step.kind() == Kind.VIEW
                     ? "--rebuildViews or " + discarding(old.name())
                     : discarding(old.name())));
@@ -123,7 +129,33 @@ final class Obstacles {
                     : owner.kind() == Kind.IMPULSE && owner.source().equals(old.source()));
   }
 
+  /** A native read has its offsets in the group, and a fallback read has them in its state. */
+  private void changesReader(Candidate step) {
+    heirs.gone().stream()
+        .filter(old -> old.kind() != step.kind() && takeTheSame(old, step))
+        .forEach(
+            old ->
+                found.add(
+                    ("'%s' would not go on where '%s' stopped, because only one of them is a"
+                            + " native read, so records could be lost or repeated. Change it back,"
+                            + " or give it its start with a group.id and use %s.")
+                        .formatted(step.place().source(), old.source(), discarding(old.source()))));
+  }
+
+  private static boolean takeTheSame(StepShape old, Candidate step) {
+    return old.topics().stream()
+        .anyMatch(one -> step.topics().stream().anyMatch(two -> meet(one, two) || meet(two, one)));
+  }
+
+  /** Whether one of a read's inputs, which may be a partition or a pattern, is of the topic. */
+  private static boolean meet(String input, String topic) {
+    return input.startsWith("/")
+        ? topic.matches(input.substring(1, input.length() - 1))
+        : input.equals(topic) || input.startsWith(topic + ":");
+  }
+
   private void added(Candidate step) {
+    changesReader(step);
     if (step.kind() == Kind.IMPULSE && !takeover.feedsOnlyNewViews(step)) {
       heirs.gone().stream()
           .filter(old -> old.kind() == Kind.IMPULSE)

@@ -37,6 +37,7 @@ public final class Takeover {
   private final Lineage lineage;
   private final Rebuild rebuild;
   private final Heirs heirs;
+  private final Widening widening;
   private final Map<String, Map<String, String>> misfits = new HashMap<>();
   private final Shape shape;
   private final Plan plan;
@@ -47,10 +48,11 @@ public final class Takeover {
     this.stored = stored;
     Plan draft = blueprint.draft();
     before = stored == null ? Shape.NONE : stored.shape();
-    candidates = Candidate.of(draft, blueprint.outline());
+    candidates = Candidate.of(blueprint);
     lineage = new Lineage(draft);
     rebuild = new Rebuild(draft, lineage, blueprint.requests().rebuilds(), before.obeyed());
     heirs = new Heirs(before, candidates, blueprint.requests(), rebuild.freshSteps());
+    widening = new Widening(blueprint, candidates.values(), heirs, before);
     shape = describe();
     Map<String, String> names = new TreeMap<>();
     shape.steps().forEach(step -> names.put(step.name(), step.storedName()));
@@ -59,7 +61,9 @@ public final class Takeover {
             ? draft
             : blueprint
                 .planner()
-                .apply(new StoredNames(names, SourceStages.ids(stored, draft, this::freshName)));
+                .apply(
+                    new StoredNames(
+                        names, SourceStages.ids(stored, draft, this::freshName), widening.nulls()));
   }
 
   /** With the revision in its name, a new step cannot meet what a removed namesake has left. */
@@ -80,7 +84,7 @@ public final class Takeover {
       boolean mayWait = step.readsViews() || old.containsKey(Parts.WAITING);
       if (step.kind() != Kind.STATELESS || mayWait) {
         PartChanges changes =
-            new PartChanges(old, new Parts(step.namesakes(), mayWait, schemas), schemas);
+            new PartChanges(old, new Parts(widening.stepsOf(step), mayWait, schemas), schemas);
         misfits.put(step.name(), changes.misfits());
         steps.add(
             new StepShape(

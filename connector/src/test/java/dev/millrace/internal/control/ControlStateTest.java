@@ -42,7 +42,7 @@ class ControlStateTest {
         new ReadRanges(
             Map.of(
                 "Read",
-                Map.of("in", new ReadRanges.TopicRange("id", List.of(-1L, 7L), List.of()))));
+                Map.of("in", new ReadRanges.TopicRange("id", List.of(-1L, 7L), 5L, List.of()))));
     Manifest.StageEntry stage =
         new Manifest.StageEntry("read", "Read", List.of("in"), List.of(), List.of());
     return new Manifest(

@@ -104,7 +104,7 @@ class ClientSettingsTest {
 
   @Test
   void securityFromStepsAndTheFileReachesEveryClientAndIsNeverShown() throws IOException {
-    file("ssl.truststore.password=swordfish", "client.id=mine", "admin.request.timeout.ms=5");
+    file("\uFEFFssl.truststore.password=swordfish", "client.id=mine", "admin.request.timeout.ms=5");
     copy(Map.of("security.protocol", "SASL_SSL"), Map.of("sasl.jaas.config", "swordfish2"));
 
     ClientSettings settings = settings();
@@ -201,5 +201,13 @@ class ClientSettingsTest {
 
     options.setBootstrapServers("127.0.0.1:2");
     assertThatThrownBy(this::settings).hasMessageContaining("conflicts");
+  }
+
+  @Test
+  void aProducerTooSmallForTheApplicationsOwnRecordsIsRefused() {
+    copy(Map.of(), Map.of("max.request.size", 100_000));
+
+    assertThatThrownBy(this::settings)
+        .hasMessageContainingAll("max.request.size=100000", "'Out'", "at least 1048576");
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.Serializable;
 import java.util.List;
 import java.util.UUID;
 import org.apache.avro.SchemaBuilder;
@@ -120,5 +121,15 @@ class ShapeTextTest {
   void aTriggerIsItsStructureWithoutItsNumbers() {
     assertThat(WindowText.of(Repeatedly.forever(AfterPane.elementCountAtLeast(7))))
         .isEqualTo("Repeatedly(AfterPane)");
+  }
+
+  private static final class Total implements Serializable {
+    private static final long serialVersionUID = 42;
+  }
+
+  /** Java reads nothing that was written under another. */
+  @Test
+  void theSerialVersionOfAUsersClassShows() {
+    assertThat(text(SerializableCoder.of(Total.class))).endsWith("$Total, serialVersionUID 42]");
   }
 }

@@ -10,8 +10,10 @@ import java.util.function.Function;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.coders.BigEndianLongCoder;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.coders.NullableCoder;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.coders.VarLongCoder;
 import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
@@ -28,6 +30,7 @@ import org.apache.beam.sdk.transforms.Filter;
 import org.apache.beam.sdk.transforms.GroupByKey;
 import org.apache.beam.sdk.transforms.Keys;
 import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.Redistribute;
 import org.apache.beam.sdk.transforms.Sum;
 import org.apache.beam.sdk.transforms.windowing.AfterPane;
 import org.apache.beam.sdk.transforms.windowing.FixedWindows;
@@ -252,5 +255,27 @@ class KeyedStepsTest {
 
     assertThat(app.stageOf("Step2")).isEqualTo(second);
     assertThat(app.deploy(chain("Step1", "Step2", "Step3")).warnings()).isEmpty();
+  }
+
+  @Test
+  void aStepKeepsItsNullableCodersWhenAStatelessOneInFrontInfersPlainOnes() {
+    Function<Coder<KV<String, Long>>, Consumer<Pipeline>> under =
+        coder ->
+            p -> {
+              PCollection<KV<String, Long>> input =
+                  read(p).apply(Filter.by(element -> true)).setCoder(coder).apply(minutes(1));
+              input.apply("Total", keep());
+              input.apply("Sum", Sum.longsPerKey());
+              input.apply("Group", GroupByKey.create());
+              input.apply("Spread", Redistribute.byKey());
+            };
+    Coder<String> keys = StringUtf8Coder.of();
+    Coder<Long> values = VarLongCoder.of();
+    app.deploy(under.apply(KvCoder.of(NullableCoder.of(keys), NullableCoder.of(values))));
+
+    assertThat(List.of(KvCoder.of(keys, values), KvCoder.of(keys, NullableCoder.of(values))))
+        .allMatch(coder -> app.deploy(under.apply(coder)).changesNothing());
+    assertThat(app.refusal(under.apply(KvCoder.of(keys, BigEndianLongCoder.of()))))
+        .contains("BigEndianLongCoder", "setCoder");
   }
 }

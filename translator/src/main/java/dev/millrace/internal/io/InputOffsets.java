@@ -18,6 +18,14 @@ public interface InputOffsets {
 
   long BEGINNING = -1;
 
+  /**
+   * The read takes nothing before its first record of this time or later. The pipeline may give
+   * another time at each start, and only the first counts.
+   */
+  default @Nullable Instant startTime(String read, String topic, @Nullable Instant given) {
+    return given;
+  }
+
   /** The first offset that the read no longer takes, or {@link Long#MAX_VALUE}. */
   long stop(String read, TopicPartition partition);
 

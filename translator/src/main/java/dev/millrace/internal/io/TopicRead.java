@@ -13,6 +13,11 @@ public interface TopicRead {
   /** The collections that the read fills, in the order that {@link Outputs} numbers them. */
   List<PCollection<?>> outputs();
 
+  /** The time of the first record to take, as this version of the pipeline gives it. */
+  default @Nullable Instant startTime() {
+    return null;
+  }
+
   /**
    * Makes the reader of one partition.
    *

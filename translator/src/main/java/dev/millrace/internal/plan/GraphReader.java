@@ -41,18 +41,20 @@ import org.jspecify.annotations.Nullable;
 final class GraphReader extends PipelineVisitor.Defaults {
   private final TopicBindings bindings;
   private final StoredNames names;
+  private final StepNames stepNames;
   private final List<Step> steps = new ArrayList<>();
   private final Map<PCollection<?>, Flow> flows = new HashMap<>();
   private final Map<PCollectionView<?>, ViewSpec> views = new LinkedHashMap<>();
 
-  private GraphReader(TopicBindings bindings, StoredNames names) {
+  private GraphReader(TopicBindings bindings, StoredNames names, StepNames stepNames) {
+    this.stepNames = stepNames;
     this.names = names;
     this.bindings = bindings;
   }
 
   /** The steps, each after its inputs. */
   static List<Step> steps(Pipeline pipeline, TopicBindings bindings, StoredNames names) {
-    GraphReader reader = new GraphReader(bindings, names);
+    GraphReader reader = new GraphReader(bindings, names, new StepNames(pipeline));
     List<Step> viewSteps = new ArrayList<>();
     ViewFinder.find(pipeline).forEach((view, found) -> viewSteps.addAll(reader.view(view, found)));
     pipeline.traverseTopologically(reader);
@@ -75,7 +77,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
   @Override
   public void visitPrimitiveTransform(TransformHierarchy.Node node) {
     PTransform<?, ?> transform = requireNonNull(node.getTransform());
-    String name = node.getFullName();
+    String name = stepNames.of(node);
     if (transform instanceof View.CreatePCollectionView || bound(node)) {
       return;
     }
@@ -92,7 +94,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
     } else if (transform instanceof Window.Assign) {
       steps.add(new Step.Assign(name, flow(input(node)), output(node)));
     } else if (transform instanceof GroupByKey) {
-      steps.add(new Step.Group(name, sendByKey(name, flow(input(node))), output(node)));
+      steps.add(new Step.Group(name, sendByKey(name, storedInput(node)), output(node)));
     } else if (transform instanceof ParDo.MultiOutput<?, ?> parDo) {
       PCollection<?> input = input(node);
       FnSpec fn = fnSpec(node, parDo, input);
@@ -107,7 +109,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
 
   private boolean bound(TransformHierarchy.Node node) {
     AppliedPTransform<?, ?, ?> applied = node.toAppliedPTransform(getPipeline());
-    String name = node.getFullName();
+    String name = stepNames.of(node);
     Optional<Step> step =
         bindings
             .read(applied)
@@ -124,9 +126,9 @@ final class GraphReader extends PipelineVisitor.Defaults {
   /** Plans the composites that run better whole than as their expansions. */
   private boolean replaced(TransformHierarchy.Node node) {
     PTransform<?, ?> transform = node.getTransform();
-    String name = node.getFullName();
+    String name = stepNames.of(node);
     if (transform instanceof Reshuffle || transform instanceof Redistribute.RedistributeByKey) {
-      steps.add(new Step.Relay(name, sendByKey(name, flow(input(node))), output(node)));
+      steps.add(new Step.Relay(name, sendByKey(name, storedInput(node)), output(node)));
       return true;
     }
     // A Combine with context stays a GroupByKey and a ParDo, which waits for its side inputs.
@@ -139,8 +141,8 @@ final class GraphReader extends PipelineVisitor.Defaults {
   }
 
   private <I> boolean combine(TransformHierarchy.Node node, CombineFn<I, ?, ?> fn) {
-    String name = node.getFullName();
-    Flow input = flow(input(node));
+    String name = stepNames.of(node);
+    Flow input = storedInput(node);
     @SuppressWarnings("unchecked") // Combine.perKey has checked its input.
     KvCoder<?, I> coder = (KvCoder<?, I>) input.coder();
     Coder<?> accumulatorCoder;
@@ -172,7 +174,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
     node.getOutputs().forEach((tag, collection) -> outputs.put(tag, flow(collection)));
     return new FnSpec(
         parDo.getFn(),
-        flow(input),
+        storedInput(node),
         parDo.getMainOutputTag(),
         outputs,
         parDo.getSideInputs(),
@@ -198,6 +200,18 @@ final class GraphReader extends PipelineVisitor.Defaults {
     ViewSpec spec = new ViewSpec(found.name(), view, access, shuffle);
     views.put(view, spec);
     return List.of(new Step.Send(found.name(), input, shuffle), new Step.Publish(spec));
+  }
+
+  /** The transform's input, under the coder with which it has stored elements before. */
+  private Flow storedInput(TransformHierarchy.Node node) {
+    Flow input = flow(input(node));
+    Nulls nulls = names.nulls().get(stepNames.of(node));
+    if (nulls == null || !(input.coder() instanceof KvCoder<?, ?> coder)) {
+      return input;
+    }
+    Flow widened = new Flow(nulls.widen(coder), input.windowing());
+    steps.add(new Step.Merge(stepNames.of(node) + "/Nullable", List.of(input), widened));
+    return widened;
   }
 
   private Shuffle sendByKey(String name, Flow input) {

@@ -10,9 +10,11 @@ import java.util.Objects;
  *
  * @param steps by the transform's full name
  * @param sourceStages the id of the stage that reads each of the user's topics
+ * @param nulls for each keyed step that has stored under wider coders than its input now has
  */
-public record StoredNames(Map<String, String> steps, Map<String, String> sourceStages) {
-  public static final StoredNames OWN = new StoredNames(Map.of(), Map.of());
+public record StoredNames(
+    Map<String, String> steps, Map<String, String> sourceStages, Map<String, Nulls> nulls) {
+  public static final StoredNames OWN = new StoredNames(Map.of(), Map.of(), Map.of());
 
   public String of(String step) {
     return steps.getOrDefault(step, step);

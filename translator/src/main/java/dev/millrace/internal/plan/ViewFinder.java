@@ -30,9 +30,14 @@ final class ViewFinder extends PipelineVisitor.Defaults {
   record Found(String name, PCollection<?> input, boolean list, boolean live) {}
 
   private final Map<PCollectionView<?>, Found> found = new LinkedHashMap<>();
+  private final StepNames names;
+
+  private ViewFinder(StepNames names) {
+    this.names = names;
+  }
 
   static Map<PCollectionView<?>, Found> find(Pipeline pipeline) {
-    ViewFinder finder = new ViewFinder();
+    ViewFinder finder = new ViewFinder(new StepNames(pipeline));
     pipeline.traverseTopologically(finder);
     return finder.found;
   }
@@ -47,11 +52,11 @@ final class ViewFinder extends PipelineVisitor.Defaults {
       PCollection<?> input =
           list ? maker.getInputs().values().iterator().next() : view.getPCollection();
       boolean live = maker.getTransform() instanceof AsLiveMap;
-      found.put(view, new Found(maker.getFullName(), requireNonNull(input), list, live));
+      found.put(view, new Found(names.of(maker), requireNonNull(input), list, live));
     } else if (node.getTransform() instanceof ParDo.MultiOutput<?, ?> parDo) {
       for (PCollectionView<?> view : parDo.getSideInputs().values()) {
         PCollection<?> input = requireNonNull(view.getPCollection());
-        String name = node.getFullName() + "/" + input.getName();
+        String name = names.of(node) + "/" + StepNames.withoutAddresses(input.getName());
         found.putIfAbsent(view, new Found(name, input, false, false));
       }
     }

@@ -39,6 +39,10 @@ public final class ReadOperator extends Operator implements Outputs {
     private final long stop;
     private final StoredLong watermark;
     private final PartitionReader reader;
+    private final StoredLong begun;
+
+    /** Null once a record has reached it. */
+    private @Nullable Instant startTime;
 
     private Reading(TopicRead read, Position position) {
       TopicPartition partition = position.partition();
@@ -48,6 +52,13 @@ public final class ReadOperator extends Operator implements Outputs {
       watermark =
           Mark.READ_WATERMARK.open(
               task.rows(), task.numberOf(name()), Names.hash(partition.topic()), Watermarks.START);
+      begun =
+          Mark.READ_BEGUN.open(
+              task.rows(), task.numberOf(name()), Names.hash(partition.topic()), 0);
+      if (begun.get() == 0) {
+        startTime =
+            task.application().offsets().startTime(name(), partition.topic(), read.startTime());
+      }
       boolean known = watermark.get() > Watermarks.START;
       reader = read.open(partition, known ? Instant.ofEpochMilli(watermark.get()) : null);
     }
@@ -62,7 +73,7 @@ public final class ReadOperator extends Operator implements Outputs {
 
     /** Takes the record that the position has just moved past. */
     public void read(ConsumerRecord<byte[], byte[]> record) {
-      if (record.offset() >= start && record.offset() < stop && !isOver()) {
+      if (record.offset() >= start && record.offset() < stop && !isOver() && hasBegun(record)) {
         String caller = task.enter(name());
         try {
           reader.read(record, position, ReadOperator.this);
@@ -72,6 +83,14 @@ public final class ReadOperator extends Operator implements Outputs {
           task.enter(caller);
         }
       }
+    }
+
+    private boolean hasBegun(ConsumerRecord<?, ?> record) {
+      if (startTime != null && record.timestamp() >= startTime.getMillis()) {
+        startTime = null;
+        begun.set(1);
+      }
+      return startTime == null;
     }
 
     private void updateWatermark() {

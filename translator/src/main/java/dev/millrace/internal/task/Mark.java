@@ -26,7 +26,9 @@ public enum Mark {
   /** 1 once a drain has reached the task. */
   DRAINING(8),
   /** The newest version of the view store that the task may have read. */
-  VIEW_VERSION(9);
+  VIEW_VERSION(9),
+  /** 1 once a read has met a record as recent as its start time. Indexed as its watermark. */
+  READ_BEGUN(10);
 
   private final int code;
 

@@ -2,7 +2,12 @@ package dev.millrace.internal.kafka.records;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.util.List;
 import java.util.Objects;
+import javax.net.ssl.SSLException;
 import org.apache.beam.sdk.coders.ByteArrayCoder;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.NullableCoder;
@@ -20,15 +25,29 @@ import org.jspecify.annotations.Nullable;
 final class BadRecords {
   private static final Coder<byte[]> BYTES = NullableCoder.of(ByteArrayCoder.of());
 
+  private static final List<Class<? extends Exception>> NOT_THE_RECORD =
+      List.of(
+          RetriableException.class,
+          InterruptException.class,
+          AuthenticationException.class,
+          AuthorizationException.class,
+          SecurityException.class,
+          SocketException.class,
+          InterruptedIOException.class,
+          UnknownHostException.class,
+          SSLException.class);
+
   private BadRecords() {}
 
   /** False for failures that would send every record to the handler, good ones too. */
   static boolean blamesRecord(RuntimeException e) {
-    return !(e instanceof RetriableException
-        || e instanceof InterruptException
-        || e instanceof AuthenticationException
-        || e instanceof AuthorizationException
-        || e instanceof SecurityException);
+    for (Throwable cause = e; cause != null; cause = cause.getCause()) {
+      Throwable link = cause;
+      if (NOT_THE_RECORD.stream().anyMatch(type -> type.isInstance(link))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Keeps the whole record, so that it can be mended and sent again. */

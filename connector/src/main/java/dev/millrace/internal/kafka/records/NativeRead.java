@@ -41,8 +41,12 @@ public record NativeRead(
   @Override
   public PartitionReader open(TopicPartition partition, @Nullable Instant watermark) {
     PartitionReader reader = new RecordReader<>(this, spec(), partition, watermark);
-    return spec().getStartReadTime() == null && spec().getStopReadTime() == null
-        ? reader
-        : new TimeRange(reader, spec(), watermark, live);
+    Instant stop = spec().getStopReadTime();
+    return stop == null ? reader : new StopTime(reader, stop, watermark, live);
+  }
+
+  @Override
+  public @Nullable Instant startTime() {
+    return spec().getStartReadTime();
   }
 }

@@ -15,6 +15,7 @@ import org.apache.beam.sdk.runners.TransformHierarchy.Node;
 import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.transforms.errorhandling.BadRecordRouter;
 import org.apache.beam.sdk.values.PCollection;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** One application of {@code KafkaIO.Read} or {@code KafkaIO.WriteRecords}. */
@@ -99,6 +100,18 @@ public final class KafkaStep {
 
   public KafkaIO.WriteRecords<?, ?> write() {
     return (KafkaIO.WriteRecords<?, ?>) requireNonNull(node.getTransform());
+  }
+
+  /** What a read names, sorted: topics, each {@code TOPIC:PARTITION}, or {@code /PATTERN/}. */
+  public List<String> inputs() {
+    List<String> inputs =
+        new ArrayList<>(Objects.requireNonNullElse(read().getTopics(), List.of()));
+    Objects.requireNonNullElse(read().getTopicPartitions(), List.<TopicPartition>of())
+        .forEach(each -> inputs.add(each.topic() + ":" + each.partition()));
+    if (read().getTopicPattern() != null) {
+      inputs.add("/" + read().getTopicPattern() + "/");
+    }
+    return inputs.stream().distinct().sorted().toList();
   }
 
   /** The options of this fate that the user has set. */

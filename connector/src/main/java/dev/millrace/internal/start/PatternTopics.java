@@ -1,0 +1,55 @@
+package dev.millrace.internal.start;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.control.ControlReader;
+import dev.millrace.internal.control.ControlTopic;
+import dev.millrace.internal.kafka.ClientSettings;
+import dev.millrace.internal.kafka.KafkaBindings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.IsolationLevel;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a pattern to its old topics while other instances run. More topics make another plan, so an
+ * instance that has merely crashed could not come back.
+ */
+record PatternTopics(MillraceOptions options, ClientSettings clients, ControlTopic control)
+    implements KafkaBindings.TopicChoice {
+  private static final Logger LOG = LoggerFactory.getLogger(PatternTopics.class);
+
+  @Override
+  public List<String> choose(String read, List<String> matches) {
+    try (Cluster cluster = new Cluster(clients.admin())) {
+      List<String> stored = stored(read, cluster);
+      if (stored.isEmpty() || stored.equals(matches) || !matches.containsAll(stored)) {
+        return matches;
+      }
+      Duration session = StreamsSettings.sessionTimeout(StreamsSettings.of(options, clients));
+      if (!new Members(cluster, Preflight.applicationId(options), session).anyAlive()) {
+        return matches;
+      }
+      LOG.warn(
+          "The pattern of '{}' now also matches {}, which the running instances do not read. To"
+              + " read that too, stop every instance and start again.",
+          read,
+          matches.stream().filter(topic -> !stored.contains(topic)).toList());
+      return stored;
+    }
+  }
+
+  private List<String> stored(String read, Cluster cluster) {
+    if (cluster.describe(List.of(control.partition().topic())).isEmpty()) {
+      return List.of();
+    }
+    try (ControlReader reader = control.open(IsolationLevel.READ_UNCOMMITTED)) {
+      return reader.readTo(cluster.end(control.partition()), Cluster.PATIENCE).manifest().stream()
+          .flatMap(it -> it.reads().reads().getOrDefault(read, Map.of()).keySet().stream())
+          .sorted()
+          .toList();
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package dev.millrace.internal.upgrade;
+
+import dev.millrace.internal.evolution.WriterSchemas;
+import dev.millrace.internal.plan.Nulls;
+import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.StoredNames;
+import dev.millrace.internal.shape.Parts;
+import dev.millrace.internal.shape.Shape;
+import dev.millrace.internal.shape.StepShape;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Lets a keyed step go on with its nullable coders. KafkaIO infers such coders and other steps do
+ * not, so a stateless step that is put behind a read changes the coders of all that follows.
+ */
+final class Widening {
+  private final Heirs heirs;
+  private final Shape stored;
+  private final Map<String, Nulls> nulls = new HashMap<>();
+  private final Map<String, List<Step>> widened = new HashMap<>();
+
+  Widening(Blueprint blueprint, Collection<Candidate> candidates, Heirs heirs, Shape stored) {
+    this.heirs = heirs;
+    this.stored = stored;
+    List<String> misfits =
+        candidates.stream()
+            .filter(step -> step.kind().hasStage() && !fits(step.name(), step.namesakes()))
+            .map(Candidate::name)
+            .toList();
+    for (Nulls where : misfits.isEmpty() ? List.<Nulls>of() : List.of(Nulls.values())) {
+      Map<String, Nulls> trial = new HashMap<>();
+      misfits.forEach(name -> trial.put(name, where));
+      Plan plan = blueprint.planner().apply(new StoredNames(Map.of(), Map.of(), trial));
+      for (String name : misfits) {
+        List<Step> steps =
+            plan.steps(Step.class).stream().filter(step -> step.name().equals(name)).toList();
+        if (!nulls.containsKey(name) && fits(name, steps)) {
+          nulls.put(name, where);
+          widened.put(name, steps);
+        }
+      }
+    }
+  }
+
+  private boolean fits(String name, List<Step> steps) {
+    StepShape old = heirs.forebearOf(name).orElse(null);
+    if (old == null) {
+      return true;
+    }
+    WriterSchemas schemas = new WriterSchemas(stored.schemas());
+    PartChanges changes = new PartChanges(old.parts(), new Parts(steps, false, schemas), schemas);
+    return changes.misfits().keySet().stream().allMatch(Parts.WAITING::equals);
+  }
+
+  /** By the name of each step that needs it. */
+  Map<String, Nulls> nulls() {
+    return nulls;
+  }
+
+  /** The candidate's steps, with the coders that they will run with. */
+  List<Step> stepsOf(Candidate step) {
+    return widened.getOrDefault(step.name(), step.namesakes());
+  }
+}
