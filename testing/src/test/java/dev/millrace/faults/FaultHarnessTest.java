@@ -16,6 +16,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -28,24 +30,34 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 class FaultHarnessTest {
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-  Path directory;
+  static Path directory;
+
+  private static Rig rig;
+
+  @BeforeAll
+  static void startBroker() throws IOException {
+    rig = new Rig(directory);
+  }
+
+  @AfterAll
+  static void stopAll() {
+    rig.close();
+  }
 
   @Test
   void oneFaultOfEachKindLosesAndRepeatsNothing() throws Exception {
-    try (Rig rig = new Rig(directory)) {
-      assertThat(passes(rig, 0, random -> List.of(Fault.values()))).isTrue();
-    }
+    assertThat(passes(0, random -> List.of(Fault.values()))).isTrue();
   }
 
   @Test
   @Tag("long")
   void fiftySeedsLoseAndRepeatNothing() throws Exception {
     ExecutorService runs = Executors.newFixedThreadPool(Integer.getInteger("faults.together", 4));
-    try (Rig rig = new Rig(directory)) {
+    try {
       Map<Integer, Future<Boolean>> results = new TreeMap<>();
       IntStream.rangeClosed(
               Integer.getInteger("faults.first", 1), Integer.getInteger("faults.last", 50))
-          .forEach(seed -> results.put(seed, runs.submit(() -> passes(rig, seed, Fault::draw))));
+          .forEach(seed -> results.put(seed, runs.submit(() -> passes(seed, Fault::draw))));
       List<Integer> failed = new ArrayList<>();
       for (Map.Entry<Integer, Future<Boolean>> result : results.entrySet()) {
         if (!result.getValue().get()) {
@@ -63,15 +75,14 @@ class FaultHarnessTest {
   @Tag("long")
   void aBrokenGuaranteeIsCaught(Sabotage sabotage) throws Exception {
     List<Fault> faults = List.of(Fault.EXCEPTION, Fault.KILL, Fault.WIPE, Fault.KILL);
-    try (Rig rig = new Rig(directory);
-        FaultRun run = new FaultRun(rig, 0, random -> faults, sabotage)) {
+    try (FaultRun run = new FaultRun(rig, 0, random -> faults, sabotage)) {
       assertThatThrownBy(run::run)
           .isInstanceOf(Model.Violation.class)
           .satisfies(caught -> System.out.println(sabotage + ": " + caught + "; " + run));
     }
   }
 
-  private static boolean passes(Rig rig, int seed, Function<Random, List<Fault>> faults)
+  private static boolean passes(int seed, Function<Random, List<Fault>> faults)
       throws IOException, InterruptedException {
     try (FaultRun run = new FaultRun(rig, seed, faults, Sabotage.NONE)) {
       try {

@@ -25,8 +25,8 @@ import org.apache.kafka.common.utils.Utils;
  */
 final class FaultRun implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(5);
-  private static final long TICK_MILLIS = 250;
-  private static final int EVENTS_PER_TICK = 15;
+  private static final long TICK_MILLIS = 500;
+  private static final int EVENTS_PER_TICK = 30;
   private static final int EVENTS_PER_FAULT = 150;
 
   private final Rig rig;
@@ -55,6 +55,8 @@ final class FaultRun implements AutoCloseable {
     options =
         List.of(
             "--shufflePartitions=2",
+            // So that a frozen instance wakes to find its shuffles purged.
+            "--kafkaSettings={\"repartition.purge.interval.ms\":\"1000\"}",
             "--streamThreads=" + (random.nextInt(5) == 0 ? 2 : 1),
             "--standbyReplicas=" + (random.nextInt(3) == 0 ? 1 : 0));
     site = rig.newSite("seed" + seed);
@@ -65,11 +67,11 @@ final class FaultRun implements AutoCloseable {
   String run() throws IOException, InterruptedException {
     start("i" + named++, rig.worker());
     start("i" + named++, rig.worker());
-    allowed = EVENTS_PER_FAULT / 2;
+    allowed = EVENTS_PER_TICK;
     for (Fault fault : faults) {
       boolean patient = random.nextInt(3) > 0 || history.isEmpty();
       await("the input to flow", () -> feed.sent() == allowed && (!patient || feed.isCaughtUp()));
-      int strikeAt = allowed + 2 * EVENTS_PER_TICK + random.nextInt(EVENTS_PER_FAULT / 2);
+      int strikeAt = allowed + EVENTS_PER_TICK + random.nextInt(EVENTS_PER_FAULT / 2);
       allowed += EVENTS_PER_FAULT;
       await("the next fault", () -> feed.sent() >= strikeAt && !awake().isEmpty());
       Thread.sleep(random.nextLong(TICK_MILLIS));
@@ -183,7 +185,7 @@ final class FaultRun implements AutoCloseable {
 
   @Override
   public String toString() {
-    return site.id() + " " + options.subList(1, options.size()) + " " + history;
+    return site.id() + " " + options.subList(2, options.size()) + " " + history;
   }
 
   @Override

@@ -5,13 +5,22 @@ import dev.millrace.testing.support.ChildJvm;
 import dev.millrace.testing.support.Topics;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 
 /**
  * What runs of the harness share, also at the same time: a broker, and the workers that are idle.
  */
 final class Rig implements AutoCloseable {
+  /** Checking each class as it loads is a good part of a JVM's start. */
+  private static final List<String> JVM_OPTIONS =
+      Stream.concat(
+              ChildJvm.FRUGAL.stream(),
+              Stream.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"))
+          .toList();
+
   private final Path directory;
   private final BrokerProcess broker;
   private final Queue<Worker> idle = new ConcurrentLinkedQueue<>();
@@ -32,7 +41,7 @@ final class Rig implements AutoCloseable {
 
   Worker worker() throws IOException {
     Worker worker = idle.poll();
-    return worker == null ? new Worker(directory, ChildJvm.FRUGAL) : worker;
+    return worker == null ? new Worker(directory, JVM_OPTIONS) : worker;
   }
 
   void release(Worker worker) {

@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
@@ -28,16 +29,22 @@ import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.KV;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FaultTest {
   private static final List<String> KEYS = List.of("a", "b", "c", "d");
@@ -143,6 +150,118 @@ class FaultTest {
     @ProcessElement
     public void hang() throws InterruptedException {
       Thread.sleep(App.PATIENCE.multipliedBy(2).toMillis());
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"-changelog", "-shuffle"})
+  void anOwnTopicThatIsMadeAgainEndsTheInstanceAndEveryLaterStart(String suffix) {
+    App app = App.create(1);
+    app.sendOnes(KEYS, 0);
+    MillraceResult result = App.run(app.runningSum(app.options(dir, "--shufflePartitions=1")));
+    try (Cluster cluster = new Cluster(Map.of("bootstrap.servers", app.servers()))) {
+      app.awaitOutput(KEYS.size());
+      String topic = ownTopic(app, suffix);
+      Cluster.await(cluster.admin().deleteTopics(List.of(topic)).all());
+      Cluster.awaitUnless(
+          TopicExistsException.class,
+          cluster.admin().createTopics(List.of(new NewTopic(topic, 1, (short) 1))).all());
+
+      assertThatThrownBy(() -> App.finish(result)).hasMessageContainingAll(topic, "Reset");
+      assertThatThrownBy(() -> App.run(app.runningSum(app.options(dir))).cancel())
+          .hasMessageContainingAll(topic, "Reset");
+    } finally {
+      result.cancel();
+    }
+  }
+
+  private static String ownTopic(App app, String suffix) {
+    return app.ownTopics().stream()
+        .filter(name -> name.contains("total") && name.endsWith(suffix))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Test
+  @Tag("long")
+  void anInstanceThatWakesAfterItsShuffleWasPurgedJoinsAgain() throws IOException {
+    App app = App.create(1);
+    // The keyed task has a thread to itself, which has no commit to learn from that it is fenced.
+    String[] options = {
+      "--streamThreads=2",
+      "--shufflePartitions=1",
+      "--kafkaSettings={\"repartition.purge.interval.ms\":\"100\"}"
+    };
+    try (InstanceProcess sleeper =
+            new InstanceProcess(app, InstanceProcess.Job.RUNNING_SUM, dir.resolve("one"), options);
+        Admin admin = app.topics().admin()) {
+      app.sendOnes(KEYS, 0);
+      app.awaitOutput(KEYS.size());
+      App.await("both threads to have a task", () -> app.busyMembers() == 2);
+      TopicPartition shuffle = new TopicPartition(ownTopic(app, "-shuffle"), 0);
+      AtomicInteger rounds = new AtomicInteger(1);
+      Cluster.pause(2000);
+
+      sleeper.frozen(
+          () -> {
+            long reached = offset(admin, shuffle, OffsetSpec.latest());
+            MillraceResult heir = App.run(app.runningSum(app.options(dir.resolve("two"), options)));
+            App.await(
+                "the shuffle to be purged",
+                () -> {
+                  app.sendOnes(KEYS, 0);
+                  app.awaitOutput(rounds.incrementAndGet() * KEYS.size());
+                  return offset(admin, shuffle, OffsetSpec.earliest()) > reached + 2;
+                });
+            heir.cancel();
+          });
+      app.sendOnes(KEYS, 0);
+
+      List<String> expected = App.totals(KEYS, rounds.get() + 1);
+      App.await(
+          "the last totals",
+          () -> app.allOutput().size() >= expected.size() || sleeper.log().contains("has failed"));
+      assertThat(sleeper.log()).doesNotContain("has failed");
+      assertThat(app.allOutput()).containsExactlyInAnyOrderElementsOf(expected);
+    }
+  }
+
+  private static long offset(Admin admin, TopicPartition partition, OffsetSpec which) {
+    return Cluster.await(admin.listOffsets(Map.of(partition, which)).partitionResult(partition))
+        .offset();
+  }
+
+  @Test
+  @Tag("long")
+  void aBrokerThatIsMerelySlowerThanTheClientsTimeoutsEndsNoInstance() throws IOException {
+    try (BrokerProcess broker = new BrokerProcess(Files.createDirectories(dir.resolve("broker")))) {
+      App app = App.create(new Topics(broker.bootstrapServers()), 1);
+      MillraceResult result =
+          App.run(app.runningSum(app.options(dir, "--kafkaSettings={\"max.block.ms\":\"1000\"}")));
+      try (Producer<String, String> producer =
+          new KafkaProducer<>(
+              Map.of("bootstrap.servers", app.servers()),
+              new StringSerializer(),
+              new StringSerializer())) {
+        int rounds = 0;
+        for (int pause = 0; pause < 6; pause++) {
+          for (int i = 0; i < 300; i++, rounds++) {
+            if (i == 50) {
+              broker.freeze(2);
+            }
+            KEYS.forEach(key -> producer.send(new ProducerRecord<>(app.input(), 0, 0L, key, "1")));
+            Cluster.pause(10);
+          }
+          int count = rounds * KEYS.size();
+          App.await(
+              "the output",
+              () -> app.allOutput().size() >= count || result.getState() != State.RUNNING);
+          assertThat(result.getState()).isEqualTo(State.RUNNING);
+        }
+        assertThat(app.allOutput()).containsExactlyInAnyOrderElementsOf(App.totals(KEYS, rounds));
+      } finally {
+        result.cancel();
+      }
     }
   }
 

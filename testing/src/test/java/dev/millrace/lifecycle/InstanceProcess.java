@@ -51,6 +51,13 @@ public final class InstanceProcess implements AutoCloseable {
     process.kill();
   }
 
+  /** Stops all its threads while the action runs. */
+  void frozen(Runnable action) throws IOException {
+    process.freeze((int) App.PATIENCE.multipliedBy(2).toSeconds());
+    action.run();
+    process.thaw();
+  }
+
   public String log() {
     return process.log();
   }

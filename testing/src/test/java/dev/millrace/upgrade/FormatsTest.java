@@ -122,6 +122,10 @@ class FormatsTest {
       while (topic.endsWith("-views") && entries.size() < partition.end()) {
         entries.add(entries.get(entries.size() - 1));
       }
+      // The copies are other topics than those whose ids were noted.
+      entries.removeIf(
+          entry ->
+              topic.endsWith("-control") && new String(entry.key(), UTF_8).startsWith("topic/"));
       for (Fixture.Entry entry : entries) {
         byte[] value =
             topic.endsWith("-control")

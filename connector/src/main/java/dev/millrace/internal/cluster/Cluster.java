@@ -116,16 +116,25 @@ public final class Cluster implements AutoCloseable {
     for (KafkaFuture<Void> answer : admin.createPartitions(small).values().values()) {
       awaitUnless(InvalidPartitionsException.class, answer);
     }
-    // The controller answers before the brokers have heard of the partitions.
+    // The controller answers before the brokers have heard of the partitions. The client logs an
+    // error for each offset that it is asked for too early, so that question comes second.
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (!added.isEmpty()
-        && awaitUnless(UnknownTopicOrPartitionException.class, admin.listOffsets(added).all())
-            .isEmpty()) {
+        && !(isKnown(added.keySet())
+            && awaitUnless(UnknownTopicOrPartitionException.class, admin.listOffsets(added).all())
+                .isPresent())) {
       if (System.nanoTime() - deadline > 0) {
         throw new TimeoutException("The brokers have not taken up the new " + added.keySet());
       }
       pause(RETRY_MILLIS);
     }
+  }
+
+  private boolean isKnown(Collection<TopicPartition> wanted) {
+    Map<String, Integer> counts =
+        partitions(wanted.stream().map(TopicPartition::topic).distinct().toList());
+    return wanted.stream()
+        .allMatch(each -> each.partition() < counts.getOrDefault(each.topic(), 0));
   }
 
   /** Deletes those of the topics that exist, and waits until the brokers have let go of them. */

@@ -1,5 +1,7 @@
 package dev.millrace.internal.control;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.internal.bytes.Formats;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * manifest/REVISION/UUID  a proposed {@link Manifest}
  * drain                   a version byte
  * task/STAGE/PARTITION    a {@link TaskProgress}
+ * topic/NAME              a version byte, then the id of one of the application's topics
  * </pre>
  *
  * <p>Of the proposals for one revision, the first in the log is the manifest. Each has its own key,
@@ -29,9 +32,12 @@ public final class ControlState {
   static final String MANIFEST_PREFIX = "manifest/";
   static final String DRAIN_KEY = "drain";
   static final byte DRAIN_VERSION = 1;
+  static final String TOPIC_PREFIX = "topic/";
+  static final byte TOPIC_VERSION = 1;
 
   private final Map<String, TaskProgress> tasks = new TreeMap<>();
   private final Set<String> topics = new TreeSet<>();
+  private final Map<String, String> topicIds = new TreeMap<>();
   private @Nullable Manifest manifest;
   private boolean draining;
 
@@ -46,6 +52,10 @@ public final class ControlState {
         manifest = proposal;
         topics.addAll(proposal.topics());
       }
+    } else if (key.startsWith(TOPIC_PREFIX)) {
+      Formats.check("The note of a topic's id", value[0], TOPIC_VERSION);
+      topicIds.put(
+          key.substring(TOPIC_PREFIX.length()), new String(value, 1, value.length - 1, UTF_8));
     } else if (key.equals(DRAIN_KEY)) {
       Formats.check("The request to drain", value[0], DRAIN_VERSION);
       draining = true;
@@ -59,6 +69,11 @@ public final class ControlState {
   /** The topics that any revision of the manifest has owned. */
   public synchronized Set<String> topics() {
     return new TreeSet<>(topics);
+  }
+
+  /** The ids that the application's topics had when an instance last started on them. */
+  public synchronized Map<String, String> topicIds() {
+    return new TreeMap<>(topicIds);
   }
 
   public synchronized boolean draining() {

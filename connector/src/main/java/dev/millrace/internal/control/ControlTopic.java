@@ -2,10 +2,12 @@ package dev.millrace.internal.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.progress.TaskProgress;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,6 +82,21 @@ public final class ControlTopic {
   /** Asks every instance, now and at any later start, to drain. */
   public void requestDrain() {
     write(ControlState.DRAIN_KEY, new byte[] {ControlState.DRAIN_VERSION});
+  }
+
+  /** Notes the ids of the application's topics, by name. */
+  public void noteTopics(Map<String, String> ids) {
+    List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+    ids.forEach(
+        (name, id) ->
+            records.add(
+                record(
+                    (ControlState.TOPIC_PREFIX + name).getBytes(UTF_8),
+                    new ByteWriter()
+                        .u8(ControlState.TOPIC_VERSION)
+                        .raw(id.getBytes(UTF_8))
+                        .toArray())));
+    send(records);
   }
 
   /** Deletes the progress of tasks. */

@@ -15,6 +15,7 @@ import dev.millrace.internal.status.Watched;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -30,6 +31,7 @@ import org.apache.kafka.streams.KafkaClientSupplier;
 public final class Deployment implements AutoCloseable {
   private final PlannedApplication application;
   private final Manifest manifest;
+  private final Map<String, String> topicIds;
   private final Plan plan;
   private final Layout layout;
   private final PolledOffsets offsets;
@@ -47,6 +49,7 @@ public final class Deployment implements AutoCloseable {
       Runnable changed) {
     this.application = application;
     this.manifest = agreement.manifest();
+    this.topicIds = agreement.topicIds();
     this.plan = agreement.plan();
     this.layout = manifest.layout(application.id());
     this.clients = new Clients(manifest.inputPartitions());
@@ -110,6 +113,11 @@ public final class Deployment implements AutoCloseable {
 
   public KafkaClientSupplier clientSupplier() {
     return host.clients(clients);
+  }
+
+  /** Of the application's own topics, by name. */
+  Map<String, String> topicIds() {
+    return topicIds;
   }
 
   Clients clients() {

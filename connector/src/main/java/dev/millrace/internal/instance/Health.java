@@ -11,7 +11,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
@@ -29,6 +29,8 @@ final class Health implements AutoCloseable {
   private static final Duration INTERVAL = Duration.ofSeconds(1);
   private static final int LOOKS_FOR_A_SURVEY = 3;
   private static final Duration REPEAT = Duration.ofSeconds(15);
+
+  private static final Duration LONG_REBALANCE = Duration.ofSeconds(30);
 
   /** Clients time out for up to this long after the cluster is back. */
   private static final Duration AFTERMATH = Duration.ofMinutes(2);
@@ -130,7 +132,7 @@ final class Health implements AutoCloseable {
       return Sight.WELL;
     }
     Manifest manifest = run.deployment().manifest();
-    Survey survey = Survey.take(application, manifest);
+    Survey survey = Survey.take(application, run.deployment());
     if (survey.outgrown()) {
       outgrown = manifest;
     }
@@ -154,7 +156,16 @@ final class Health implements AutoCloseable {
       warn(what + ": " + Failures.explain(lastCause));
       return Sight.TROUBLE;
     }
-    return rebalanced ? Sight.BUSY : Sight.WELL;
+    if (!rebalanced) {
+      return Sight.WELL;
+    }
+    Duration unsettled = run.unsettledFor();
+    if (unsettled.compareTo(LONG_REBALANCE) > 0) {
+      warn(
+          "Some tasks have not run for %d s: the group is rebalancing, or their state is being restored."
+              .formatted(unsettled.toSeconds()));
+    }
+    return Sight.BUSY;
   }
 
   private void abortOrphans() {
@@ -165,7 +176,9 @@ final class Health implements AutoCloseable {
     } catch (AuthorizationException | UnsupportedVersionException e) {
       LOG.info("After a crash, output will wait for the transaction timeout: {}", e.toString());
       mayAbortOrphans = false;
-    } catch (ApiException e) {
+    } catch (InterruptException e) {
+      throw e;
+    } catch (KafkaException e) {
       LOG.debug("Could not look for the transactions of crashed instances.", e);
     }
   }

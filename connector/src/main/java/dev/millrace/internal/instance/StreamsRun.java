@@ -21,6 +21,7 @@ final class StreamsRun {
   private final KafkaStreams streams;
   private final AtomicReference<@Nullable Throwable> death = new AtomicReference<>();
   private final AtomicBoolean rebalanced = new AtomicBoolean();
+  private volatile long unsettledSince = System.nanoTime();
   private volatile boolean abandoned;
 
   /** Owns the deployment from here on. Calls {@code changed} when the client dies or closes. */
@@ -43,6 +44,9 @@ final class StreamsRun {
     streams.setStateListener(
         (state, before) -> {
           rebalanced.set(true);
+          if (before == KafkaStreams.State.RUNNING) {
+            unsettledSince = System.nanoTime();
+          }
           if (state.hasCompletedShutdown()) {
             if (abandoned) {
               // Native memory must outlive every thread that can touch a store.
@@ -65,6 +69,11 @@ final class StreamsRun {
   /** Whether tasks are not all running, or have moved since the last call. */
   boolean takeRebalanced() {
     return rebalanced.getAndSet(false) || streams.state() != KafkaStreams.State.RUNNING;
+  }
+
+  /** How long it has been since all its tasks ran. */
+  Duration unsettledFor() {
+    return isRunning() ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - unsettledSince);
   }
 
   /** What made the client shut itself down, if it did. */

@@ -18,12 +18,13 @@ import org.apache.kafka.common.errors.InterruptException;
  *
  * @param reachable whether a broker answered
  * @param outage what was wrong with the cluster, if anything
- * @param outgrown an input had gained partitions, or a topic was gone
+ * @param outgrown an input had gained partitions, or a topic was gone or had been made again
  */
 record Survey(boolean reachable, Optional<String> outage, boolean outgrown) {
   static final Duration PATIENCE = Duration.ofSeconds(3);
 
-  static Survey take(PlannedApplication application, Manifest manifest) {
+  static Survey take(PlannedApplication application, Deployment deployment) {
+    Manifest manifest = deployment.manifest();
     Map<String, Integer> inputs = manifest.inputPartitions();
     Set<String> topics = new HashSet<>(manifest.topics());
     topics.addAll(inputs.keySet());
@@ -45,10 +46,16 @@ record Survey(boolean reachable, Optional<String> outage, boolean outgrown) {
                 topic ->
                     topic.partitions().size()
                         > inputs.getOrDefault(topic.name(), Integer.MAX_VALUE));
+    boolean remade = found.stream().anyMatch(topic -> isRemade(topic, deployment.topicIds()));
     return new Survey(
         true,
         found.stream().flatMap(Survey::offline).findFirst(),
-        grown || found.size() < topics.size());
+        grown || remade || found.size() < topics.size());
+  }
+
+  private static boolean isRemade(TopicDescription topic, Map<String, String> ids) {
+    String id = ids.get(topic.name());
+    return id != null && !id.equals(topic.topicId().toString());
   }
 
   private static Stream<String> offline(TopicDescription topic) {

@@ -11,6 +11,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TransactionAbortedException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,9 @@ final class WatchedProducer extends KafkaProducer<byte[], byte[]> {
 
   private final Listener listener;
   private volatile long busySince = IDLE;
+
+  /** Of the last call, if that has timed out. */
+  private @Nullable TimeoutException unfinished;
 
   WatchedProducer(Map<String, Object> settings, Listener listener) {
     super(settings, new ByteArraySerializer(), new ByteArraySerializer());
@@ -56,17 +60,22 @@ final class WatchedProducer extends KafkaProducer<byte[], byte[]> {
   @Override
   public Future<RecordMetadata> send(
       ProducerRecord<byte[], byte[]> record, @Nullable Callback callback) {
-    return super.send(
-        record,
-        (metadata, failure) -> {
-          if (failure != null && !(failure instanceof TransactionAbortedException)) {
-            listener.failed(
-                new KafkaException("Writing to " + record.topic() + " failed", failure));
-          }
-          if (callback != null) {
-            callback.onCompletion(metadata, failure);
-          }
-        });
+    try {
+      return super.send(record, watched(record.topic(), callback));
+    } catch (IllegalStateException e) {
+      throw withCause(e);
+    }
+  }
+
+  private Callback watched(String topic, @Nullable Callback callback) {
+    return (metadata, failure) -> {
+      if (failure != null && !(failure instanceof TransactionAbortedException)) {
+        listener.failed(new KafkaException("Writing to " + topic + " failed", failure));
+      }
+      if (callback != null) {
+        callback.onCompletion(metadata, failure);
+      }
+    };
   }
 
   @Override
@@ -99,9 +108,26 @@ final class WatchedProducer extends KafkaProducer<byte[], byte[]> {
   private void watch(Runnable call) {
     try {
       call.run();
+      unfinished = null;
     } catch (RuntimeException e) {
-      listener.failed(e);
+      if (e instanceof TimeoutException timeout) {
+        unfinished = timeout;
+      }
+      listener.failed(withCause(e));
       throw e;
     }
+  }
+
+  /**
+   * After a timeout a producer takes no call but the same again. Kafka Streams makes another and
+   * dies of the refusal, whose cause must show that a restart will mend it.
+   */
+  private RuntimeException withCause(RuntimeException failure) {
+    if (unfinished != null
+        && failure instanceof IllegalStateException
+        && failure.getCause() == null) {
+      failure.initCause(unfinished);
+    }
+    return failure;
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.internal.start;
 
 import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.plan.Plan;
+import java.util.Map;
 
 /**
  * What an instance has settled with the control topic, and so with every other instance.
@@ -9,8 +10,14 @@ import dev.millrace.internal.plan.Plan;
  * @param plan under the names that the manifest gives the steps
  * @param finished there is nothing to run: every task has committed that it is done, or only a
  *     check was asked for
+ * @param topicIds those of the application's own topics, by name. Empty if it is finished.
  */
-public record Agreement(Manifest manifest, Plan plan, boolean draining, boolean finished) {
+public record Agreement(
+    Manifest manifest,
+    Plan plan,
+    boolean draining,
+    boolean finished,
+    Map<String, String> topicIds) {
   /**
    * Settles the manifest, and makes the topics and the local directory fit it.
    *

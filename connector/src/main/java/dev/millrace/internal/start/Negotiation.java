@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -73,7 +74,7 @@ final class Negotiation implements AutoCloseable {
       requireSameShufflePartitions(stored);
       Layout layout = stored.layout(application.id());
       if (takeover.changesNothing() && finished(state, plan, layout)) {
-        return new Agreement(stored, plan, state.draining(), true);
+        return new Agreement(stored, plan, state.draining(), true, Map.of());
       }
       Manifest wanted = stored.equals(proposed) ? stored : next(stored, takeover);
       requireUsedTopics(state, plan, wanted.layout(application.id()));
@@ -84,7 +85,7 @@ final class Negotiation implements AutoCloseable {
         local.claim(stored.incarnation());
         local.arrange(plan.stages().stream().map(Stage::id).toList());
         new Leftovers(application.id(), cluster, control).clear(state, stored, plan);
-        return new Agreement(stored, plan, state.draining(), false);
+        return new Agreement(stored, plan, state.draining(), false, noteTopics(state, stored));
       }
       if (takeover.changesNothing() && wanted.reads().equals(stored.reads())) {
         LOG.info(
@@ -135,7 +136,7 @@ final class Negotiation implements AutoCloseable {
         takeover.changesNothing() && wanted.reads().equals(stored.reads())
             ? "one instance at a time"
             : "once every instance has stopped");
-    return new Agreement(stored, takeover.plan(), false, true);
+    return new Agreement(stored, takeover.plan(), false, true, Map.of());
   }
 
   private void tell(Takeover takeover, ControlState state) {
@@ -261,21 +262,31 @@ final class Negotiation implements AutoCloseable {
     }
   }
 
+  private Map<String, String> noteTopics(ControlState state, Manifest manifest) {
+    Set<String> own = new TreeSet<>(manifest.topics());
+    own.add(control.partition().topic());
+    Map<String, String> ids = TopicIds.of(cluster, own);
+    Map<String, String> news = new TreeMap<>(ids);
+    news.entrySet().removeAll(state.topicIds().entrySet());
+    control.noteTopics(news);
+    return ids;
+  }
+
   /** Making such a topic again would lose its state or its elements in silence. */
   private void requireUsedTopics(ControlState state, Plan plan, Layout layout) {
     Set<String> ran =
         state.progress().stream().map(TaskProgress::stage).collect(Collectors.toSet());
-    Set<String> missing = new TreeSet<>();
+    Set<String> used = new TreeSet<>();
     for (Stage stage : plan.stages()) {
       if (ran.contains(stage.id())) {
-        layout.internalTopics(new Plan(List.of(stage))).forEach(topic -> missing.add(topic.name()));
+        layout.internalTopics(new Plan(List.of(stage))).forEach(topic -> used.add(topic.name()));
       }
     }
-    missing.removeAll(cluster.describe(missing).keySet());
+    Set<String> missing = TopicIds.lost(cluster, used, state);
     if (!missing.isEmpty()) {
       throw new IllegalStateException(
-          ("The topics %s of %s are gone, perhaps through a reset that did not finish. Run"
-                  + " dev.millrace.Reset to start afresh.")
+          ("The topics %s of %s are gone, perhaps through a reset that did not finish. A new topic"
+                  + " of the same name lacks their state. Run dev.millrace.Reset to start afresh.")
               .formatted(missing, application));
     }
   }

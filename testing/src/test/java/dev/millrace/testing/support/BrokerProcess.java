@@ -50,6 +50,11 @@ public final class BrokerProcess implements Broker {
     address = ready.get().substring(READY.length());
   }
 
+  /** Stops all its threads for a while. */
+  public void freeze(int seconds) throws IOException {
+    Signals.freeze(process, seconds);
+  }
+
   /** Ends the process as {@code kill -9} does. */
   public void kill() {
     process.destroyForcibly().onExit().join();

@@ -1,6 +1,7 @@
 package dev.millrace.testing.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -64,8 +65,12 @@ public final class ChildJvm implements AutoCloseable {
 
   /** Stops all its threads for a while. A shell wakes it, even if the test has died by then. */
   public void freeze(int seconds) throws IOException {
-    String script = "kill -STOP %1$d; sleep %2$d; kill -CONT %1$d";
-    freezer = new ProcessBuilder("sh", "-c", script.formatted(process.pid(), seconds)).start();
+    freezer = Signals.freeze(process, seconds);
+  }
+
+  /** Ends a {@link #freeze} early. */
+  public void thaw() {
+    Signals.thaw(requireNonNull(freezer));
   }
 
   public boolean isFrozen() {

@@ -24,6 +24,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.streams.errors.TaskMigratedException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -106,6 +107,7 @@ record Fetcher(Consumer<byte[], byte[]> consumer, Instance instance, Supplier<Pa
       for (Map.Entry<TopicPartition, Long> gone : e.offsetOutOfRangePartitions().entrySet()) {
         ActiveTask owner = pacer.get().owner(gone.getKey());
         if (owner != null) {
+          requireOwned(gone.getKey(), gone.getValue());
           throw offsetIsGone(owner.task().context(), gone.getKey(), gone.getValue());
         }
       }
@@ -113,7 +115,31 @@ record Fetcher(Consumer<byte[], byte[]> consumer, Instance instance, Supplier<Pa
     }
   }
 
+  /**
+   * A thread that was frozen may fetch before it hears that it is fenced. The task's new owner has
+   * by then purged what it has read, so nothing is lost.
+   */
+  private void requireOwned(TopicPartition partition, long offset) {
+    OffsetAndMetadata committed;
+    try {
+      committed = consumer.committed(Set.of(partition)).get(partition);
+    } catch (TimeoutException e) {
+      throw new TaskMigratedException("Cannot tell whether " + partition + " has moved.", e);
+    }
+    if (committed != null && committed.offset() > offset) {
+      throw new TaskMigratedException("Another thread has read further in " + partition + ".");
+    }
+  }
+
   private RuntimeException offsetIsGone(TaskContext task, TopicPartition partition, long offset) {
+    if (task.stage().topics().isEmpty()) {
+      return task.fail(
+          task.stage().name(),
+          new IllegalStateException(
+              ("The elements on their way through topic %s are gone: it was emptied or made again."
+                      + " Run dev.millrace.Reset to start afresh.")
+                  .formatted(partition.topic())));
+    }
     String message =
         String.format(
             "Offset %d of topic %s, partition %d, is gone: retention has passed it, or the topic"
