@@ -105,7 +105,7 @@ class FreshViewsTest {
     instances.await("old panes to leave the topic", () -> instances.liveViewRecords() <= 2);
     both.forEach(each -> each.result().cancel());
     assertThat(instances.storedViewRows(dir.resolve("one")))
-        .isBetween((long) PANE_SIZE, 2L * PANE_SIZE + 4);
+        .isBetween((long) PANE_SIZE, 2L * PANE_SIZE + 5);
   }
 
   private static void awaitPane(List<Running<Map<Integer, String>>> both, String version) {
@@ -247,7 +247,7 @@ class FreshViewsTest {
 
     assertThat(running.result().isReady(running.view(), minute(501))).isFalse();
     running.result().cancel();
-    assertThat(instances.storedViewRows(dir)).isLessThanOrEqualTo(13);
+    assertThat(instances.storedViewRows(dir)).isLessThanOrEqualTo(19);
   }
 
   private static ProducerRecord<String, String> record(

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Tag;
@@ -115,6 +116,42 @@ class LargeViewsTest {
         restarted.terminate();
       }
     }
+  }
+
+  /** In the first half of the minutes the main input is ahead, and in the second the view. */
+  @Test
+  void aMillionWindowsWaitOrAreShown() throws IOException {
+    int half = 500_000;
+    String late = app.output() + "-late";
+    try (Admin admin = app.topics().admin()) {
+      TopicCreator.create(admin, late, 1, Map.of());
+    }
+    instances.produce(half, i -> inMinute(app.input(), i));
+    try (InstanceProcess instance =
+        SmallHeap.start(app, Kind.WINDOWS, 0, dir, "-XX:TieredStopAtLevel=4")) {
+      for (int part = 1; part <= 10; part++) {
+        int taken = part * half / 10;
+        App.await(taken + " elements to wait", () -> app.committedInput() >= taken);
+      }
+      instances.produce(2 * half + 1, i -> inMinute(late, i));
+      instances.produce(1, i -> inMinute(app.input(), 2 * half - 1));
+      List<ConsumerRecord<String, String>> answers =
+          app.topics()
+              .consume(
+                  app.output(),
+                  new StringDeserializer(),
+                  new StringDeserializer(),
+                  half + 1,
+                  PATIENCE);
+      assertThat(answers).hasSize(half + 1).allMatch(each -> each.key().equals(each.value()));
+      instance.terminate();
+    }
+  }
+
+  /** The main input's other partitions stay empty, so that no window is deleted. */
+  private static ProducerRecord<String, String> inMinute(String topic, int minute) {
+    String number = Integer.toString(minute);
+    return new ProducerRecord<>(topic, 0, 60_000L * minute, number, number);
   }
 
   @Test

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -42,6 +43,8 @@ final class SmallHeap {
     LIST,
     /** A map under a count trigger, all from one element. */
     SNAPSHOT,
+    /** A map for each minute, from the same topic as {@link #LATE}. */
+    WINDOWS,
     /** A singleton, from the output topic's namesake that ends in {@code -late}. */
     LATE
   }
@@ -97,6 +100,13 @@ final class SmallHeap {
           questions,
           late.apply(Lookups.eachElement()).apply(View.asSingleton()),
           (value, key) -> value);
+    }
+    if (kind == Kind.WINDOWS) {
+      PCollectionView<Map<String, String>> minutes =
+          Lookups.read(pipeline, app, app.output() + "-late")
+              .apply("SideMinutes", Lookups.minutes())
+              .apply(View.asMap());
+      return answer(questions.apply(Lookups.minutes()), minutes, Map::get);
     }
     if (kind == Kind.SNAPSHOT) {
       PCollection<KV<Long, String>> snapshot =

@@ -6,10 +6,10 @@ import dev.millrace.internal.host.Host;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.task.Watermarks;
+import dev.millrace.internal.viewstore.ViewStore;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.function.ObjLongConsumer;
 import org.apache.beam.sdk.metrics.DistributionResult;
@@ -32,10 +32,10 @@ record Reading(Meter meter, Map<String, String> labels, double value) {
     host.progress()
         .forEach(task -> addTask(task, requireNonNull(names.get(task.stage())), readings));
     for (ViewSpec view : watched.plan().views()) {
-      LongSummaryStatistics sizes = watched.sizes(view);
+      ViewStore.Size size = watched.size(view);
       ObjLongConsumer<Meter> add = adder(Map.of("view", view.name()), readings);
-      add.accept(Meter.VIEW_ENTRIES, sizes.getSum());
-      add.accept(Meter.VIEW_WINDOWS, sizes.getCount());
+      add.accept(Meter.VIEW_ENTRIES, size.entries());
+      add.accept(Meter.VIEW_WINDOWS, size.windows());
     }
     addBeamMetrics(host.metrics().allMetrics(), readings);
     return readings;

@@ -96,8 +96,8 @@ record Status(
         tasks.stream().mapToLong(TaskStatus::droppedLate).sum(),
         chain.map(Holds.Chain::watermark).orElse(Watermarks.END),
         stage.steps(Step.Publish.class).stream()
-            .map(step -> watched.sizes(step.view()))
-            .map(sizes -> new ViewSize(sizes.getCount(), sizes.getSum()))
+            .map(step -> watched.size(step.view()))
+            .map(size -> new ViewSize(size.windows(), size.entries()))
             .findAny()
             .orElse(null),
         chain.map(Holds.Chain::links).orElse(List.of()),

@@ -5,8 +5,8 @@ import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.viewstore.ViewStore;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -31,10 +31,8 @@ public record Watched(
     return host.application().layout();
   }
 
-  /** The number of entries in each window of this instance's copy of a view. */
-  LongSummaryStatistics sizes(ViewSpec view) {
-    return host.views()
-        .map(views -> views.sizes(view.number()))
-        .orElseGet(LongSummaryStatistics::new);
+  /** Of this instance's copy of a view. */
+  ViewStore.Size size(ViewSpec view) {
+    return host.views().map(views -> views.size(view.number())).orElse(ViewStore.Size.NONE);
   }
 }

@@ -17,8 +17,17 @@ public final class Holds {
 
   /** A task may have several independent sets. */
   public Holds(Rows rows, int set) {
+    this(rows, Table.HOLD.key().u8(set).toArray());
+  }
+
+  /** A set that each step has of its own. The step's number follows the set's in its rows. */
+  public Holds(Rows rows, int set, long step) {
+    this(rows, Table.HOLD.key().u8(set).sortable(step).toArray());
+  }
+
+  private Holds(Rows rows, byte[] prefix) {
     this.rows = rows;
-    prefix = Table.HOLD.key().u8(set).toArray();
+    this.prefix = prefix;
     heap = new RowHeap(rows, prefix);
   }
 

@@ -1,7 +1,5 @@
 package dev.millrace.internal.viewstore;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.store.Disk;
@@ -11,24 +9,31 @@ import dev.millrace.internal.store.StoredRow;
 import dev.millrace.internal.store.Table;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
-import java.util.LongSummaryStatistics;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An instance's copy of the view topic. One thread applies records, and any may read.
  *
- * <p>Markers and progress are stored under their record keys, and are all on the heap. A reader
- * pins the pane that it uses, and a deleted generation stays until its last pin is gone; the row
- * {@code version | 9 | view | generation} remembers the debt across a crash. A marker pins its pane
- * too, since compaction can remove the marker that replaced it and leave the tombstones.
+ * <p>Markers and progress are stored under their record keys. Of the panes, only those in recent
+ * use are on the heap. A reader pins the pane that it uses, and a deleted generation stays until
+ * its last pin is gone; the row {@code version | 9 | view | generation} remembers the debt across a
+ * crash. It also stays while a marker names it, which a row of kind 10 says, since compaction can
+ * remove the marker that replaced it and leave the tombstones.
  */
 public final class ViewStore implements AutoCloseable {
   private static final int DOOMED = 9;
+  private static final int SHOWN = 10;
+  private static final int MOST_RECENT = 8192;
+  private static final byte[] NOTHING = {};
 
   /**
    * How far a view has come.
@@ -40,16 +45,24 @@ public final class ViewStore implements AutoCloseable {
     static final Progress NONE = new Progress(Long.MIN_VALUE, Long.MIN_VALUE);
   }
 
-  private static final class Use {
-    int pins;
-    boolean hasEntries;
-    boolean doomed;
-    volatile boolean deleted;
+  /** How many windows of a view have a pane, and how many entries those have together. */
+  public record Size(long windows, long entries) {
+    public static final Size NONE = new Size(0, 0);
+
+    Size plus(Size other) {
+      return new Size(windows + other.windows, entries + other.entries);
+    }
   }
 
   private final Disk disk;
-  private final Map<ByteKey, Pane> panes = new HashMap<>();
-  private final Map<Generation, Use> uses = new HashMap<>();
+
+  /** By marker key, the least recently used first. A pane is the key to its readers' caches. */
+  private final Map<ByteKey, Pane> recent = new LinkedHashMap<>(16, 0.75f, true);
+
+  private final Map<Generation, Integer> pins = new HashMap<>();
+  private final Set<Generation> doomed = new HashSet<>();
+  private final Map<Long, Size> sizes = new ConcurrentHashMap<>();
+  private final AtomicLong deletions = new AtomicLong();
   private final Map<Long, Progress> progress = new ConcurrentHashMap<>();
   private final Map<Long, LiveRows> tables = new ConcurrentHashMap<>();
   private @Nullable Generation lastDoomed;
@@ -61,9 +74,8 @@ public final class ViewStore implements AutoCloseable {
     disk = new Disk(directory, memory, incarnation);
     position = Math.max(0, disk.openedAt());
     version = position;
-    for (int kind : new int[] {ViewRecord.MARKER, ViewRecord.PROGRESS}) {
-      rows(kind).forEachRemaining(row -> show(row.key(), row.value()));
-    }
+    rows(ViewRecord.MARKER).forEachRemaining(row -> count(pane(row.key(), row.value()), 1));
+    rows(ViewRecord.PROGRESS).forEachRemaining(row -> noteProgress(row.key(), row.value()));
     rows(DOOMED).forEachRemaining(row -> doom(generationOf(row.key())));
   }
 
@@ -95,7 +107,8 @@ public final class ViewStore implements AutoCloseable {
     long view = ViewRecord.viewOf(record.key());
     switch (record.key()[1]) {
       case ViewRecord.CHUNK -> applyChunk(record, offset);
-      case ViewRecord.MARKER, ViewRecord.PROGRESS -> applyNews(record, offset);
+      case ViewRecord.MARKER -> applyMarker(record, offset);
+      case ViewRecord.PROGRESS -> applyProgress(record, offset);
       case ViewRecord.ROW_PIECE -> write(offset, batch -> batch.put(record.key(), record.value()));
       case ViewRecord.ROW -> {
         LiveRows rows = liveRows(view);
@@ -112,16 +125,77 @@ public final class ViewStore implements AutoCloseable {
     position = offset + 1;
   }
 
-  private void applyNews(ViewRecord record, long offset) {
+  private void applyProgress(ViewRecord record, long offset) {
     write(offset, batch -> batch.put(record.key(), record.value()));
-    Pane replaced;
     synchronized (this) {
-      replaced = show(record.key(), record.value());
+      noteProgress(record.key(), record.value());
       version = offset + 1;
     }
-    if (replaced != null) {
-      unpin(replaced);
+  }
+
+  private void noteProgress(byte[] key, byte @Nullable [] stored) {
+    long view = ViewRecord.viewOf(key);
+    if (stored == null) {
+      progress.remove(view);
+    } else {
+      ByteReader value = new ByteReader(stored);
+      progress.put(view, new Progress(value.sortable(), value.sortable()));
     }
+  }
+
+  private void applyMarker(ViewRecord record, long offset) {
+    byte[] key = record.key();
+    Pane old = pane(key, disk.get(key));
+    Pane next = pane(key, record.value());
+    synchronized (this) {
+      write(
+          offset,
+          batch -> {
+            batch.put(key, record.value());
+            if (old != null) {
+              batch.put(note(SHOWN, old.generation()), null);
+            }
+            if (next != null) {
+              batch.put(note(SHOWN, next.generation()), NOTHING);
+            }
+          });
+      recent.remove(new ByteKey(key));
+      version = offset + 1;
+    }
+    count(old, -1);
+    count(next, 1);
+    if (old != null) {
+      deleteIfDue(old.generation());
+    }
+  }
+
+  private void count(@Nullable Pane pane, int sign) {
+    if (pane != null) {
+      sizes.merge(pane.generation().view(), new Size(sign, sign * pane.size()), Size::plus);
+    }
+  }
+
+  private @Nullable Pane pane(byte[] key, byte @Nullable [] marker) {
+    if (marker == null) {
+      return null;
+    }
+    ByteReader value = new ByteReader(marker);
+    Generation generation = new Generation(ViewRecord.viewOf(key), value.varint());
+    AtomicLong checked = new AtomicLong(deletions.get());
+    return new Pane(disk, generation, value.varint(), () -> mayBeDeleted(generation, checked));
+  }
+
+  /** Costs nothing while no generation has been deleted since the count that was checked. */
+  private boolean mayBeDeleted(Generation generation, AtomicLong checked) {
+    long count = deletions.get();
+    if (count == checked.get()) {
+      return false;
+    }
+    if (!isNeeded(generation)) {
+      return true;
+    }
+    checked.set(count);
+    return false;
   }
 
   private void applyChunk(ViewRecord record, long offset) {
@@ -131,7 +205,7 @@ public final class ViewStore implements AutoCloseable {
     if (value != null) {
       write(offset, batch -> generation.add(chunk, value, disk, batch));
     } else if (!generation.equals(lastDoomed)) {
-      write(offset, batch -> batch.put(doomedKey(generation), new byte[0]));
+      write(offset, batch -> batch.put(note(DOOMED, generation), NOTHING));
       doom(generation);
     }
     lastDoomed = value == null ? generation : null;
@@ -146,88 +220,61 @@ public final class ViewStore implements AutoCloseable {
     disk.write(changes.andThen(batch -> batch.setPosition(offset + 1)));
   }
 
-  /** Returns the pane that is no longer shown, if there is one. It still has its marker's pin. */
-  private @Nullable Pane show(byte[] key, byte @Nullable [] stored) {
-    long view = Table.read(key).sortable();
-    if (stored == null) {
-      if (key[1] == ViewRecord.PROGRESS) {
-        progress.remove(view);
-      }
-      return panes.remove(new ByteKey(key));
-    }
-    ByteReader value = new ByteReader(stored);
-    if (key[1] == ViewRecord.PROGRESS) {
-      progress.put(view, new Progress(value.sortable(), value.sortable()));
-      return null;
-    }
-    Generation generation = new Generation(view, value.varint());
-    long size = value.varint();
-    Use use = uses.computeIfAbsent(generation, g -> new Use());
-    use.pins++;
-    use.hasEntries |= size > 0;
-    return panes.put(new ByteKey(key), new Pane(disk, generation, size, () -> use.deleted));
-  }
-
   public Progress progress(long view) {
     return progress.getOrDefault(view, Progress.NONE);
   }
 
-  /** The sizes of the latest panes of a view, one for each window. It does not read the disk. */
-  public synchronized LongSummaryStatistics sizes(long view) {
-    return panes.values().stream()
-        .filter(pane -> pane.generation().view() == view)
-        .mapToLong(Pane::size)
-        .summaryStatistics();
+  /** It does not read the disk. */
+  public Size size(long view) {
+    return sizes.getOrDefault(view, Size.NONE);
   }
 
   /** A window's latest pane, which stays readable until {@link #unpin}, or null if it has none. */
   public synchronized @Nullable Pane pin(long view, byte[] window) {
-    Pane pane = panes.get(new ByteKey(ViewRecord.markerKey(view, window)));
+    Pane pane =
+        recent.computeIfAbsent(
+            new ByteKey(ViewRecord.markerKey(view, window)),
+            key -> pane(key.bytes(), disk.get(key.bytes())));
     if (pane != null) {
-      requireNonNull(uses.get(pane.generation())).pins++;
+      pins.merge(pane.generation(), 1, Integer::sum);
+    }
+    if (recent.size() > MOST_RECENT) {
+      recent.remove(recent.keySet().iterator().next());
     }
     return pane;
   }
 
   public void unpin(Pane pane) {
     synchronized (this) {
-      Use use = requireNonNull(uses.get(pane.generation()));
-      if (--use.pins > 0) {
-        return;
-      }
-      if (!use.doomed) {
-        if (!use.hasEntries) {
-          uses.remove(pane.generation()); // With no chunk, it gets no tombstone.
-        }
-        return;
-      }
+      pins.computeIfPresent(pane.generation(), (generation, count) -> count > 1 ? count - 1 : null);
     }
-    delete(pane.generation());
+    deleteIfDue(pane.generation());
   }
 
   private void doom(Generation generation) {
     synchronized (this) {
-      Use use = uses.get(generation);
-      if (use != null && use.pins > 0) {
-        use.doomed = true;
-        return;
-      }
+      doomed.add(generation);
     }
-    delete(generation);
+    deleteIfDue(generation);
   }
 
-  /** No marker refers to the generation any more, so it gets no new pin. */
-  private void delete(Generation generation) {
+  /** Once this is false it stays so, since only a marker leads to a new pin. */
+  private synchronized boolean isNeeded(Generation generation) {
+    return pins.containsKey(generation) || disk.get(note(SHOWN, generation)) != null;
+  }
+
+  private void deleteIfDue(Generation generation) {
     synchronized (this) {
-      Use use = uses.remove(generation);
-      if (use != null) {
-        use.deleted = true;
+      if (!doomed.contains(generation) || isNeeded(generation)) {
+        return;
       }
+      doomed.remove(generation);
+      deletions.incrementAndGet();
     }
     disk.write(
         batch -> {
           generation.delete(disk, batch);
-          batch.put(doomedKey(generation), null);
+          batch.put(note(DOOMED, generation), null);
         });
   }
 
@@ -236,8 +283,8 @@ public final class ViewStore implements AutoCloseable {
     return new Generation(in.sortable(), in.sortable());
   }
 
-  private static byte[] doomedKey(Generation generation) {
-    return ViewRecord.key(DOOMED, generation.view()).sortable(generation.number()).toArray();
+  private static byte[] note(int kind, Generation generation) {
+    return ViewRecord.key(kind, generation.view()).sortable(generation.number()).toArray();
   }
 
   /** Counts the rows of entries and markers, by reading them all. */

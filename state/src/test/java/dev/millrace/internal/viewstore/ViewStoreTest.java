@@ -221,6 +221,27 @@ class ViewStoreTest {
   }
 
   @Test
+  void windowsThatHaveLeftTheHeapAreStillFoundAndCounted() {
+    int windows = 10_000;
+    for (int at = 1; at <= windows; at++) {
+      apply(ViewRecord.marker(VIEW, Integer.toString(at).getBytes(UTF_8), at, at));
+    }
+    apply(ViewRecord.markerTombstone(VIEW, Integer.toString(windows).getBytes(UTF_8)));
+
+    for (int round = 0; round < 2; round++) {
+      for (int at = 1; at < windows; at++) {
+        Pane pane = store.pin(VIEW, Integer.toString(at).getBytes(UTF_8));
+        assertThat(pane.size()).isEqualTo(at);
+        store.unpin(pane);
+      }
+    }
+    ViewStore.Size size = new ViewStore.Size(windows - 1, windows * (windows - 1L) / 2);
+    assertThat(store.size(VIEW)).isEqualTo(size);
+    reopen();
+    assertThat(store.size(VIEW)).isEqualTo(size);
+  }
+
+  @Test
   void refusesARecordOfANewerFormat() {
     assertThatThrownBy(() -> apply(new ViewRecord(new byte[] {2, 2}, null)))
         .hasMessageContaining("format version 2");

@@ -21,9 +21,13 @@ public final class Triggers {
 
   /** Whether each window has just one pane, which fires when the watermark passes its end. */
   public static boolean firesOnce(WindowingStrategy<?, ?> windowing) {
-    Trigger trigger = windowing.getTrigger();
-    return (trigger instanceof DefaultTrigger || trigger instanceof AfterWatermark.FromEndOfWindow)
+    return waitsForWatermark(windowing.getTrigger())
         && windowing.getAllowedLateness().getMillis() == 0;
+  }
+
+  /** Whether it is one of the two plain triggers, whose first pane comes with the watermark. */
+  public static boolean waitsForWatermark(Trigger trigger) {
+    return trigger instanceof DefaultTrigger || trigger instanceof AfterWatermark.FromEndOfWindow;
   }
 
   /** Whether grouping needs no timers, holds or trigger state: see the direct window path. */

@@ -24,6 +24,9 @@ final class PaneList extends AbstractList<Object> implements RandomAccess {
 
   private static final int VALUE_OVERHEAD = 24;
 
+  /** A block's place in the cache, and the pane that it keeps on the heap. */
+  private static final int BLOCK_OVERHEAD = 512;
+
   private record Decoded(long first, List<Object> values) {
     boolean has(long index) {
       return index >= first && index < first + values.size();
@@ -101,7 +104,7 @@ final class PaneList extends AbstractList<Object> implements RandomAccess {
     }
     Pane.Block block = pane.blockAt(index);
     List<Object> values = new ArrayList<>(block.values().size());
-    int bytes = 0;
+    int bytes = BLOCK_OVERHEAD;
     for (byte[] value : block.values()) {
       values.add(ByteReader.decode(coder, value));
       bytes += weight(value);

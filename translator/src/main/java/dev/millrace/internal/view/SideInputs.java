@@ -10,22 +10,20 @@ import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.progress.TaskProgress.Hold;
 import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.shuffle.RunWriter;
-import dev.millrace.internal.store.Table;
 import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.StallLog;
 import dev.millrace.internal.task.TaskContext;
-import dev.millrace.internal.task.Watermarks;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.beam.runners.core.SideInputReader;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.PCollectionView;
@@ -41,25 +39,33 @@ public final class SideInputs implements SideInputReader {
 
   private static final long UNCHECKED = -1;
 
+  /** How many queues that must stay are looked at in one go, so that input is not kept back. */
+  private static final int MOST_SKIPS = 256;
+
   private final TaskContext task;
   private final String step;
-  private final long stepNumber;
-  private final Coding coding;
   private final Consumer<WindowedValue<Object>> target;
   private final ViewReader[] readers;
   private final List<ReaderProgress> toWriters;
   private final Map<PCollectionView<?>, ViewReader> byView = new HashMap<>();
   private final IdentityHashMap<PCollectionView<?>, ViewReader> byIdentity =
       new IdentityHashMap<>();
-  private final Map<ByteKey, Waiting> waiting = new LinkedHashMap<>();
-  private final ByteWriter buffer = new ByteWriter();
+  private final WaitingRoom waiting;
+
+  /** The view by whose windows' ends the queues are sorted, unless all are global. */
+  private final @Nullable ViewReader sortedBy;
+
   private final StallLog stallLog = new StallLog();
 
   /** Elements of this main window need no check until the bundle ends. */
   private @Nullable BoundedWindow readyWindow;
 
   private long checkedVersion = UNCHECKED;
-  private long unsavedBytes;
+
+  /** The version as the pass over the queues began, and the row at which it goes on. */
+  private long passVersion;
+
+  private byte @Nullable [] passRow;
   private long waitNumber;
 
   /**
@@ -72,8 +78,6 @@ public final class SideInputs implements SideInputReader {
       TaskContext task, Step.Calling step, Coding coding, Consumer<WindowedValue<Object>> target) {
     this.task = task;
     this.step = step.name();
-    this.stepNumber = task.numberOf(step.name());
-    this.coding = coding;
     this.target = target;
     readers =
         step.views().stream()
@@ -88,12 +92,8 @@ public final class SideInputs implements SideInputReader {
     for (ViewReader reader : readers) {
       byView.put(reader.spec().view(), reader);
     }
-    task.rows()
-        .withPrefix(Table.WAITING.key().sortable(stepNumber).toArray())
-        .forEachRemaining(
-            row ->
-                waiting.put(
-                    new ByteKey(Table.read(row.key()).rest()), Waiting.open(task, coding, row)));
+    sortedBy = Stream.of(readers).filter(each -> each.spec().expires()).findFirst().orElse(null);
+    waiting = new WaitingRoom(task, coding, task.numberOf(step.name()));
   }
 
   /** Returns true if the caller may process the element now. If not, it has been taken care of. */
@@ -114,37 +114,31 @@ public final class SideInputs implements SideInputReader {
   }
 
   private boolean check(WindowedValue<Object> element, BoundedWindow window) {
-    Waiting queue = waiting.isEmpty() ? null : waiting.get(queueName(window));
-    ViewReader.Status status = queue == null ? status(window) : ViewReader.Status.WAIT;
+    ByteKey row = waiting.isEmpty() ? null : queueRow(window);
+    ViewReader.Status status =
+        row != null && waiting.has(row) ? ViewReader.Status.WAIT : status(window);
     if (status == ViewReader.Status.READY) {
       readyWindow = window;
     } else if (status == ViewReader.Status.DELETED) {
       task.dropLate();
     } else {
-      if (queue == null) {
-        waitNumber += waiting.isEmpty() ? 1 : 0;
-        ByteKey name = queueName(window);
-        queue = Waiting.create(task, coding, name.bytes(), window);
-        waiting.put(name, queue);
-        checkedVersion = UNCHECKED;
-      }
-      unsavedBytes += queue.add(element, buffer);
-      if (unsavedBytes > task.application().bufferBytes()) {
-        save();
-      }
+      waitNumber += row == null ? 1 : 0;
+      waiting.add(row == null ? queueRow(window) : row, window, element);
     }
     return status == ViewReader.Status.READY;
   }
 
-  private ByteKey queueName(BoundedWindow main) {
+  private ByteKey queueRow(BoundedWindow main) {
     ByteWriter windows = new ByteWriter();
     for (ViewReader reader : readers) {
       windows.raw(reader.encode(reader.sideWindow(main)));
     }
-    return new ByteKey(buffer.reset().sortable(stepNumber).keyPart(windows.toArray()).toArray());
+    long end = sortedBy == null ? 0 : sortedBy.sideWindow(main).maxTimestamp().getMillis();
+    return waiting.row(end, windows.toArray());
   }
 
   private ViewReader.Status status(BoundedWindow main) {
+    readyWindow = null; // Its pane may lose its pin to this window's.
     ViewReader.Status worst = ViewReader.Status.READY;
     for (ViewReader reader : readers) {
       ViewReader.Status status = reader.status(reader.sideWindow(main));
@@ -163,53 +157,63 @@ public final class SideInputs implements SideInputReader {
     if (waiting.isEmpty() || version() == checkedVersion) {
       return true;
     }
-    long version = version();
-    for (Iterator<Waiting> queues = waiting.values().iterator(); queues.hasNext(); ) {
+    if (passRow == null) {
+      passVersion = version();
+    }
+    waiting.save();
+    int skips = 0;
+    for (Iterator<Waiting> queues = waiting.from(passRow); queues.hasNext(); ) {
       Waiting queue = queues.next();
+      passRow = queue.row();
       ViewReader.Status status = status(queue.window());
       if (status != ViewReader.Status.WAIT) {
         if (!queue.release(status == ViewReader.Status.READY ? target : late -> task.dropLate())) {
           return false;
         }
-        queues.remove();
         waitNumber++;
         if (queues.hasNext() && !task.hasTime()) {
           return false;
         }
+      } else if (laterQueuesWait(queue.window())) {
+        break;
+      } else if (++skips > MOST_SKIPS) {
+        return true;
       }
     }
-    checkedVersion = version;
+    passRow = null;
+    checkedVersion = passVersion;
     return true;
   }
 
-  private void save() {
-    waiting.values().forEach(Waiting::save);
-    unsavedBytes = 0;
+  private boolean laterQueuesWait(BoundedWindow main) {
+    for (ViewReader reader : readers) {
+      boolean inOrder =
+          !reader.spec().expires() || (reader.equals(sortedBy) && reader.isReadyByWatermark());
+      if (inOrder && reader.peek(reader.sideWindow(main)) == ViewReader.Status.WAIT) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Call when the step's own bundle has ended, so that it reads no more. */
   public void flush() {
-    save();
+    waiting.save();
     close();
   }
 
   /** The earliest timestamp that waits. */
   public long hold() {
-    long hold = Watermarks.END;
-    for (Waiting queue : waiting.values()) {
-      hold = Math.min(hold, queue.hold());
-    }
-    return hold;
+    return waiting.hold();
   }
 
   public boolean hasWaiting() {
     return !waiting.isEmpty();
   }
 
-  /** The view that the earliest element waits for, if any does. */
+  /** The view that the earliest window waits for, if any does. */
   public Optional<Hold> heldBy() {
-    Optional<Waiting> first =
-        waiting.values().stream().min(Comparator.comparingLong(Waiting::hold));
+    Optional<Waiting> first = waiting.first();
     for (int i = 0; first.isPresent() && i < readers.length; i++) {
       BoundedWindow side = readers[i].sideWindow(first.get().window());
       if (readers[i].peek(side) == ViewReader.Status.WAIT) {

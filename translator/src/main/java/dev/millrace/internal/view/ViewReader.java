@@ -3,6 +3,7 @@ package dev.millrace.internal.view;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.plan.Triggers;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.task.Application;
@@ -28,6 +29,11 @@ final class ViewReader {
     /** Every reader had passed the window, so the element is too late. */
     DELETED
   }
+
+  /**
+   * A bundle that reads more windows than this may see a later pane of one that it comes back to.
+   */
+  private static final int MOST_PINNED = 1024;
 
   private static final class Pinned {
     final @Nullable Pane pane;
@@ -96,6 +102,9 @@ final class ViewReader {
     if (pane == null && watermark < Watermarks.END && watermark <= emptyAfter(side)) {
       return Status.WAIT;
     }
+    if (pinned.size() >= MOST_PINNED) {
+      unpinAll();
+    }
     pinned.put(side, new Pinned(pane));
     return Status.READY;
   }
@@ -109,6 +118,11 @@ final class ViewReader {
       store.unpin(taken.pane);
     }
     return status;
+  }
+
+  /** Whether no window has a pane before the watermark passes its end. */
+  boolean isReadyByWatermark() {
+    return Triggers.waitsForWatermark(windowing.getTrigger());
   }
 
   /** A window with no pane is empty once the view's watermark has passed this. */

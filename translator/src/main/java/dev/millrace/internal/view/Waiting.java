@@ -5,11 +5,13 @@ import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.shuffle.Coding;
 import dev.millrace.internal.shuffle.RunReader;
 import dev.millrace.internal.shuffle.RunWriter;
+import dev.millrace.internal.state.Holds;
 import dev.millrace.internal.store.LargeRows;
+import dev.millrace.internal.store.RowHeap;
 import dev.millrace.internal.store.RowQueue;
-import dev.millrace.internal.store.StoredRow;
 import dev.millrace.internal.store.Table;
 import dev.millrace.internal.task.TaskContext;
+import java.util.function.Consumer;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.jspecify.annotations.Nullable;
@@ -17,43 +19,48 @@ import org.jspecify.annotations.Nullable;
 /**
  * The elements that wait for one set of side windows, in order, as runs in a {@link RowQueue}.
  *
- * <p>The queue's name is the step's hash and a key part of the side windows. {@code WAITING | name}
- * holds the earliest timestamp, how many elements of the first run have left, and the main window
- * of one element.
+ * <p>The queue's name is the step's number, a time to sort by, and a key part of the side windows.
+ * {@code WAITING | name} holds the earliest timestamp, how many elements of the first run have
+ * left, and the main window of one element. That timestamp is also among the step's holds.
  */
 final class Waiting {
   private static final int RUN_BYTES = 32 << 10;
 
+  private static final long NO_ROW = Long.MAX_VALUE;
+
+  /** What all queues of a step have in common. */
+  record Shared(TaskContext task, Coding coding, RowHeap index, Holds holds) {}
+
+  private final Shared shared;
   private final TaskContext task;
   private final Coding coding;
   private final byte[] row;
-  private final RowQueue queue;
   private final BoundedWindow window;
   private long hold;
+  private long savedHold;
   private long left;
   private @Nullable RunWriter unsaved;
 
-  private Waiting(
-      TaskContext task, Coding coding, byte[] name, BoundedWindow window, long hold, long left) {
-    this.task = task;
-    this.coding = coding;
-    this.row = Table.WAITING.key().raw(name).toArray();
-    this.queue = new RowQueue(task.rows(), name);
+  private Waiting(Shared shared, byte[] row, BoundedWindow window, long hold, long left) {
+    this.shared = shared;
+    this.task = shared.task;
+    this.coding = shared.coding;
+    this.row = row;
     this.window = window;
     this.hold = hold;
+    this.savedHold = hold;
     this.left = left;
   }
 
-  static Waiting create(TaskContext task, Coding coding, byte[] name, BoundedWindow window) {
-    return new Waiting(task, coding, name, window, Long.MAX_VALUE, 0);
+  static Waiting create(Shared shared, byte[] row, BoundedWindow window) {
+    return new Waiting(shared, row, window, NO_ROW, 0);
   }
 
-  static Waiting open(TaskContext task, Coding coding, StoredRow row) {
-    ByteReader value = new ByteReader(row.value());
+  static Waiting open(Shared shared, byte[] row, byte[] stored) {
+    ByteReader value = new ByteReader(stored);
     long hold = value.sortable();
     long left = value.varint();
-    byte[] name = Table.read(row.key()).rest();
-    return new Waiting(task, coding, name, value.value(coding.window()), hold, left);
+    return new Waiting(shared, row, value.value(shared.coding.window()), hold, left);
   }
 
   /** A main window that maps to the side windows. */
@@ -61,8 +68,12 @@ final class Waiting {
     return window;
   }
 
-  long hold() {
-    return hold;
+  byte[] row() {
+    return row;
+  }
+
+  private RowQueue queue() {
+    return new RowQueue(task.rows(), Table.read(row).rest());
   }
 
   /** Returns about how many bytes it added. They may be on the heap until {@link #save}. */
@@ -80,20 +91,32 @@ final class Waiting {
 
   void save() {
     if (unsaved != null) {
-      queue.add(unsaved.bytes().toArray());
+      queue().add(unsaved.bytes().toArray());
       unsaved = null;
       saveRow();
     }
   }
 
   private void saveRow() {
-    ByteWriter value = new ByteWriter().sortable(hold).varint(left);
-    task.rows().put(row, value.value(coding.window(), window).toArray());
+    byte[] value =
+        new ByteWriter().sortable(hold).varint(left).value(coding.window(), window).toArray();
+    if (savedHold == NO_ROW) {
+      shared.index.insert(row, value);
+    } else {
+      task.rows().put(row, value);
+    }
+    if (hold != savedHold) {
+      if (savedHold != NO_ROW) {
+        shared.holds.remove(savedHold);
+      }
+      shared.holds.add(hold);
+      savedHold = hold;
+    }
   }
 
-  /** Hands elements on while the task has time. Returns whether none is left. */
-  boolean release(java.util.function.Consumer<WindowedValue<Object>> target) {
-    save();
+  /** Hands the saved elements on while the task has time. Returns whether none is left. */
+  boolean release(Consumer<WindowedValue<Object>> target) {
+    RowQueue queue = queue();
     for (boolean hasTime = true; !queue.isEmpty(); left = 0) {
       RunReader run = new RunReader(coding, new ByteReader(queue.peek()));
       for (long skipped = 0; skipped < left; skipped++) {
@@ -112,7 +135,8 @@ final class Waiting {
       }
       queue.removeFirst();
     }
-    task.rows().delete(row);
+    shared.index.delete(row);
+    shared.holds.remove(savedHold);
     return true;
   }
 }
