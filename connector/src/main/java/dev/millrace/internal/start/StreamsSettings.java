@@ -57,7 +57,8 @@ final class StreamsSettings {
     // A new instance gets its share once it has warmed up, and this is how soon that is noticed.
     settings.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
     // A transaction that begins while the last one's markers are being written is told to retry.
-    settings.put(StreamsConfig.RETRY_BACKOFF_MS_CONFIG, 10);
+    // In a consumer, so short a pause would keep the heartbeat thread busy.
+    settings.put(StreamsConfig.producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), 10);
     // Kafka Streams, and the assignor in its consumer, warn unless this is set. Views fail either
     // way.
     String globalHandler = "processing.exception.handler.global.enabled";
