@@ -1,7 +1,5 @@
 package dev.millrace.internal.store;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -10,6 +8,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,19 +17,24 @@ import org.jspecify.annotations.Nullable;
  * one.
  */
 final class RowCache {
-  private static final int FIRST_BUCKETS = 64;
+  private static final int FIRST_CAPACITY = 32;
 
   private final Map<Byte, NavigableMap<byte[], CachedRow>> indexes = new HashMap<>();
 
-  /** Chained through the rows themselves, which halves the objects and cache misses of a map. */
-  private @Nullable CachedRow[] buckets = new CachedRow[FIRST_BUCKETS];
+  /** With no gaps. New rows go to the end, so the collector has one part of it to watch. */
+  private final List<CachedRow> rows = new ArrayList<>();
 
-  private int size;
+  /**
+   * An open hash table, at most half full. A slot is 0, or a row's hash above its place in the list
+   * plus one. It holds no references, and a miss touches no row.
+   */
+  private long[] slots = new long[2 * FIRST_CAPACITY];
+
   private long bytes;
 
-  /** What a pass over all rows costs. */
+  /** What a pass over all rows costs, at most. */
   int capacity() {
-    return buckets.length;
+    return Math.max(FIRST_CAPACITY, rows.size());
   }
 
   long bytes() {
@@ -38,35 +42,62 @@ final class RowCache {
   }
 
   @Nullable CachedRow find(byte[] key, int hash) {
-    CachedRow row = buckets[hash & (buckets.length - 1)];
-    while (row != null && (row.hash != hash || !Arrays.equals(row.key, key))) {
-      row = row.nextInBucket;
+    for (int at = home(hash); slots[at] != 0; at = after(at)) {
+      if (hashOf(slots[at]) == hash) {
+        CachedRow row = rows.get(placeOf(slots[at]));
+        if (Arrays.equals(row.key, key)) {
+          return row;
+        }
+      }
     }
-    return row;
+    return null;
   }
 
   /** Adds a row that does not exist, for a key that {@link #find} did not find. */
   CachedRow add(byte[] key, int hash) {
-    if (++size > buckets.length) {
-      List<CachedRow> rows = select(row -> true);
-      buckets = new CachedRow[buckets.length * 4];
-      rows.forEach(this::link);
+    if (2 * rows.size() == slots.length) {
+      long[] old = slots;
+      slots = new long[2 * old.length];
+      Arrays.stream(old).filter(slot -> slot != 0).forEach(this::fill);
     }
     CachedRow row = new CachedRow(key, hash);
-    link(row);
+    fill(slot(hash, rows.size()));
+    rows.add(row);
     bytes += row.bytes();
     return row;
   }
 
-  private void link(CachedRow row) {
-    int bucket = row.hash & (buckets.length - 1);
-    row.nextInBucket = buckets[bucket];
-    buckets[bucket] = row;
+  private void fill(long slot) {
+    int at = home(hashOf(slot));
+    while (slots[at] != 0) {
+      at = after(at);
+    }
+    slots[at] = slot;
+  }
+
+  private static long slot(int hash, int place) {
+    return (long) hash << 32 | (place + 1);
+  }
+
+  private static int hashOf(long slot) {
+    return (int) (slot >>> 32);
+  }
+
+  private static int placeOf(long slot) {
+    return (int) slot - 1;
+  }
+
+  private int home(int hash) {
+    return hash & (slots.length - 1);
+  }
+
+  private int after(int at) {
+    return (at + 1) & (slots.length - 1);
   }
 
   void setValue(CachedRow row, byte @Nullable [] value) {
     bytes -= row.bytes();
-    row.value = value;
+    row.setValue(value);
     bytes += row.bytes();
   }
 
@@ -84,30 +115,40 @@ final class RowCache {
 
   /** Takes out a row that is not unsaved. */
   void remove(CachedRow row) {
-    int bucket = row.hash & (buckets.length - 1);
-    CachedRow before = requireNonNull(buckets[bucket]);
-    if (before == row) {
-      buckets[bucket] = row.nextInBucket;
-    } else {
-      while (before.nextInBucket != row) {
-        before = requireNonNull(before.nextInBucket);
-      }
-      before.nextInBucket = row.nextInBucket;
+    int at = slotOf(row);
+    int place = placeOf(slots[at]);
+    vacate(at);
+    CachedRow last = rows.get(rows.size() - 1);
+    if (last != row) {
+      slots[slotOf(last)] = slot(last.hash, place);
+      rows.set(place, last);
     }
-    size--;
+    rows.remove(rows.size() - 1);
     bytes -= row.bytes();
   }
 
-  List<CachedRow> select(Predicate<CachedRow> wanted) {
-    List<CachedRow> rows = new ArrayList<>();
-    for (CachedRow first : buckets) {
-      for (CachedRow row = first; row != null; row = row.nextInBucket) {
-        if (wanted.test(row)) {
-          rows.add(row);
-        }
+  private int slotOf(CachedRow row) {
+    int at = home(row.hash);
+    while (hashOf(slots[at]) != row.hash || rows.get(placeOf(slots[at])) != row) {
+      at = after(at);
+    }
+    return at;
+  }
+
+  /** Moves later slots back, so that no search stops at the gap before it has found its row. */
+  private void vacate(int emptied) {
+    int gap = emptied;
+    for (int at = after(gap); slots[at] != 0; at = after(at)) {
+      if (home(at - hashOf(slots[at])) >= home(at - gap)) {
+        slots[gap] = slots[at];
+        gap = at;
       }
     }
-    return rows;
+    slots[gap] = 0;
+  }
+
+  List<CachedRow> select(Predicate<CachedRow> wanted) {
+    return rows.stream().filter(wanted).collect(Collectors.toCollection(ArrayList::new));
   }
 
   /** The unsaved rows of the table that a key belongs to. */

@@ -81,7 +81,7 @@ public final class RowStore implements Rows, AutoCloseable {
     int hash = ByteKey.hash(key, key.length);
     CachedRow row = cache.find(key, hash);
     if (row != null || complete) {
-      return row == null ? null : row.value;
+      return row == null ? null : row.value();
     }
     byte[] value = disk.get(key);
     row = cache.add(key, hash);
@@ -143,7 +143,7 @@ public final class RowStore implements Rows, AutoCloseable {
   }
 
   private void forgetIfGone(CachedRow row) {
-    if (row.value == null && !row.unsaved) {
+    if (!row.exists() && !row.unsaved) {
       cache.remove(row);
     }
   }
@@ -151,7 +151,7 @@ public final class RowStore implements Rows, AutoCloseable {
   @Override
   public Page scan(byte[] from, byte[] to, int limit) {
     return disk.scan(from, to, limit)
-        .with(cache.unsavedOfTable(from), row -> row.value, from, to, limit);
+        .with(cache.unsavedOfTable(from), CachedRow::value, from, to, limit);
   }
 
   /** Applies a committed changelog record. */
@@ -170,9 +170,9 @@ public final class RowStore implements Rows, AutoCloseable {
   public void logChanges() {
     for (CachedRow row : unlogged) {
       if (row.unlogged) {
-        changelog.append(row.key, row.value);
+        changelog.append(row.key, row.value());
         row.unlogged = false;
-        row.inLog = row.value != null;
+        row.inLog = row.exists();
         forgetIfGone(row);
       }
     }
@@ -263,18 +263,18 @@ public final class RowStore implements Rows, AutoCloseable {
         bytes += rows.get(end).bytes();
       }
       List<CachedRow> slice = rows.subList(start, end);
-      disk.write(batch -> slice.forEach(row -> batch.put(row.key, row.value)));
+      disk.write(batch -> slice.forEach(row -> batch.put(row.key, row.value())));
       start = end;
     }
     disk.write(batch -> batch.setPosition(position));
     savedOffset = position;
     freshness.renew();
     for (CachedRow row : rows) {
-      row.onDisk = row.value != null;
+      row.onDisk = row.exists();
       cache.setUnsaved(row, false);
     }
     complete &= !evict;
-    cache.select(row -> evict || row.value == null).forEach(cache::remove);
+    cache.select(row -> evict || !row.exists()).forEach(cache::remove);
     report();
   }
 

@@ -26,7 +26,8 @@ final class Jvm implements AutoCloseable {
     List<String> command = new ArrayList<>(List.of(tool("java"), "-cp", classpath));
     command.add("-Djava.io.tmpdir=" + temporary);
     command.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
-    command.add("-Dorg.slf4j.simpleLogger.showDateTime=true"); command.addAll(arguments);
+    command.add("-Dorg.slf4j.simpleLogger.showDateTime=true");
+    command.addAll(arguments);
     this.log = log;
     process =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
