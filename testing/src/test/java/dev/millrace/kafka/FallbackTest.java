@@ -3,6 +3,7 @@ package dev.millrace.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceResult;
+import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.testing.support.SharedBroker;
 import dev.millrace.testing.support.Topics;
 import java.util.HashMap;
@@ -10,11 +11,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
+import org.apache.beam.sdk.io.kafka.KafkaRecord;
+import org.apache.beam.sdk.io.kafka.KafkaSourceDescriptor;
+import org.apache.beam.sdk.transforms.Create;
+import org.apache.beam.sdk.transforms.MapElements;
+import org.apache.beam.sdk.transforms.Max;
 import org.apache.beam.sdk.transforms.SerializableFunction;
+import org.apache.beam.sdk.transforms.windowing.FixedWindows;
+import org.apache.beam.sdk.transforms.windowing.Window;
+import org.apache.beam.sdk.values.TypeDescriptors;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.joda.time.Duration;
+import org.joda.time.Instant;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -116,5 +130,70 @@ class FallbackTest {
       assertThat(Job.text(topics.consume(output, 2))).containsExactly("in=a", "in=b");
       assertThat(log.text()).doesNotContain("A transaction");
     }
+  }
+
+  @Test
+  void aFallbackReadWindowsCommitsItsOffsetsAndEndsAtItsStopTime() {
+    String group = Topics.uniqueName("group");
+    topics.produce(
+        List.of(
+            Job.record(input, 0, 10, "a"), Job.record(input, 0, 5_000, "late"),
+            Job.record(input, 1, 20, "b"), Job.record(input, 1, 5_000, "late")));
+    Pipeline pipeline = job.pipeline();
+    pipeline
+        .apply(
+            Job.read()
+                .withTopicPartitions(
+                    List.of(new TopicPartition(input, 0), new TopicPartition(input, 1)))
+                .withConsumerConfigUpdates(Map.of("group.id", group))
+                .commitOffsetsInFinalize()
+                .withCreateTime(Duration.ZERO)
+                .withStopReadTime(new Instant(5_000))
+                .withoutMetadata())
+        .apply(Window.into(FixedWindows.of(Duration.standardSeconds(1))))
+        .apply(Max.perKey())
+        .apply(Job.write(output));
+
+    job.finish(pipeline);
+
+    assertThat(Job.text(topics.readAll(output))).containsExactly("k=b");
+    try (Admin admin = topics.admin()) {
+      assertThat(
+              Cluster.await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+                  .values())
+          .extracting(OffsetAndMetadata::offset)
+          .containsExactly(1L, 1L);
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void sourceDescriptorsAreReadBesideIdlePartitions() {
+    String wide = topics.create("wide", 12);
+    topics.produce(List.of(Job.record(wide, 11, 1, "a")));
+    Pipeline pipeline = job.pipeline("--bootstrapServers=" + topics.bootstrapServers());
+    pipeline
+        .apply(
+            Create.of(
+                IntStream.range(0, 12)
+                    .mapToObj(
+                        p ->
+                            KafkaSourceDescriptor.of(
+                                new TopicPartition(wide, p), 0L, null, null, null, null))
+                    .toList()))
+        .apply(
+            KafkaIO.<String, String>readSourceDescriptors()
+                .withBootstrapServers(topics.bootstrapServers())
+                .withKeyDeserializer(StringDeserializer.class)
+                .withValueDeserializer(StringDeserializer.class))
+        .apply(
+            MapElements.into(
+                    TypeDescriptors.kvs(TypeDescriptors.strings(), TypeDescriptors.strings()))
+                .via(KafkaRecord::getKV))
+        .apply(Job.write(output));
+
+    job.start(pipeline);
+
+    assertThat(Job.text(topics.consume(output, 1))).containsExactly("k=a");
   }
 }

@@ -10,6 +10,7 @@ import java.net.ConnectException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.NullableCoder;
@@ -126,6 +127,35 @@ class RecordsTest {
     assertThat(written)
         .allMatch(
             record -> record.headers().lastHeader("stamp") != null && record.timestamp() >= now);
+  }
+
+  /** Applications often hand all of their properties to each client. */
+  @Test
+  void aWholeFileOfPropertiesOnAReadAndAWriteIsTakenAndKeysKeepTheirPartitions() {
+    topics.produce(
+        IntStream.range(0, 20).mapToObj(i -> new ProducerRecord<>(input, "k" + i, "v")).toList());
+    Map<String, Object> all =
+        Map.of(
+            "topic.name", input,
+            "group.id", job.id,
+            "client.id", "orders",
+            "auto.offset.reset", "EARLIEST",
+            "heartbeat.interval.ms", "10000",
+            "enable.auto.commit", "true",
+            "compression.type", "zstd",
+            "delivery.timeout.ms", "120000",
+            "acks", "all");
+    Pipeline pipeline = job.pipeline("--stopAtEnd");
+    pipeline
+        .apply(Job.read(input).withConsumerConfigUpdates(all).withoutMetadata())
+        .apply(Job.write(output).withProducerConfigUpdates(all));
+
+    job.finish(pipeline);
+
+    assertThat(topics.readAll(output))
+        .map(record -> record.key() + "@" + record.partition())
+        .containsExactlyInAnyOrderElementsOf(
+            topics.readAll(input).stream().map(r -> r.key() + "@" + r.partition()).toList());
   }
 
   @Test

@@ -13,6 +13,7 @@ import java.time.format.DateTimeParseException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -199,7 +200,8 @@ final class RangeResolver {
             .getConsumerConfig()
             .getOrDefault("auto.offset.reset", "latest")
             .toString()
-            .strip();
+            .strip()
+            .toLowerCase(Locale.ROOT);
     if (partitions.isEmpty() || reset.equals("earliest")) {
       return partitions.stream().collect(Collectors.toMap(p -> p, p -> InputOffsets.BEGINNING));
     }

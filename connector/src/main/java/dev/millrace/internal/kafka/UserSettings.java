@@ -40,18 +40,32 @@ final class UserSettings {
   /** Kafka's default, which frames and rows are cut to fit. */
   private static final int LEAST_REQUEST_BYTES = 1 << 20;
 
-  private static final String NO_GROUP = "a KafkaIO read joins no group, on any runner";
+  private static final String NO_GROUP =
+      "a KafkaIO read joins no group. Set the application's own in --kafkaSettings";
 
   /** A step's settings that the application's own way replaces, with nothing lost. */
   private static final Map<String, String> REPLACED =
       Map.of(
-          "enable.auto.commit", "offsets are committed in each transaction, under --applicationId",
-          "auto.commit.interval.ms", "offsets are committed in each transaction",
-          "isolation.level", "native reads see committed records only",
-          "group.instance.id", NO_GROUP,
-          "group.protocol", NO_GROUP,
-          "partition.assignment.strategy", NO_GROUP,
-          "client.id", "the clients are shared, and named by client.id in --kafkaSettings");
+          "enable.auto.commit",
+          "offsets are committed in each transaction, under --applicationId",
+          "auto.commit.interval.ms",
+          "offsets are committed in each transaction",
+          "isolation.level",
+          "native reads see committed records only",
+          "group.instance.id",
+          NO_GROUP,
+          "group.protocol",
+          NO_GROUP,
+          "session.timeout.ms",
+          NO_GROUP,
+          "heartbeat.interval.ms",
+          NO_GROUP,
+          "max.poll.interval.ms",
+          NO_GROUP,
+          "partition.assignment.strategy",
+          NO_GROUP,
+          "client.id",
+          "the clients are shared, and named by client.id in --kafkaSettings");
 
   /** The values that keep exactly-once. With none, the setting must be left alone. */
   private static final Map<String, Set<String>> GUARDED =
@@ -115,6 +129,8 @@ final class UserSettings {
     return step.settings().entrySet().stream()
         .map(entry -> new Setting(entry.getKey(), entry.getValue(), "'" + step.name() + "'"))
         .filter(s -> s.isSecurity() || !s.isKnown() || s.name().startsWith("config.providers"))
+        // Kafka Streams would take these for settings of its own topics.
+        .filter(s -> !s.key().startsWith("topic."))
         .toList();
   }
 
