@@ -8,22 +8,30 @@ import dev.millrace.internal.plan.Names;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericRecord;
+import org.apache.avro.reflect.AvroDefault;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.coders.KvCoder;
 import org.apache.beam.sdk.coders.NullableCoder;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
+import org.apache.beam.sdk.state.StateSpec;
+import org.apache.beam.sdk.state.StateSpecs;
+import org.apache.beam.sdk.state.ValueState;
 import org.apache.beam.sdk.transforms.Create;
+import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Filter;
 import org.apache.beam.sdk.transforms.Flatten;
 import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.SerializableBiFunction;
+import org.apache.beam.sdk.transforms.SerializableFunction;
 import org.apache.beam.sdk.transforms.Values;
 import org.apache.beam.sdk.transforms.windowing.FixedWindows;
 import org.apache.beam.sdk.transforms.windowing.Window;
@@ -97,6 +105,78 @@ class RunningSumTest {
     app.start(filtered("Balance", Amounts.GROWN));
     app.expect("a: 20 new + 1 new", "c: 3 old + 1 new");
     assertThat(app.ownTopics()).isEqualTo(topics);
+  }
+
+  /** The two versions of one class. */
+  static final class Before {
+    static final class Tally {
+      long sum;
+      List<String> seen = new ArrayList<>();
+    }
+  }
+
+  static final class After {
+    static final class Tally {
+      @AvroDefault("\"EUR\"")
+      String currency = "USD";
+
+      long sum;
+    }
+  }
+
+  private static final class Tallying<T> extends DoFn<KV<String, String>, String> {
+    private final SerializableBiFunction<T, Long, T> add;
+    private final SerializableFunction<T, String> text;
+
+    @StateId("tally")
+    private final StateSpec<ValueState<T>> tally;
+
+    Tallying(
+        Class<T> type,
+        SerializableBiFunction<T, Long, T> add,
+        SerializableFunction<T, String> text) {
+      this.add = add;
+      this.text = text;
+      tally = StateSpecs.value(AvroCoder.of(type));
+    }
+
+    @ProcessElement
+    public void process(ProcessContext context, @StateId("tally") ValueState<T> tally) {
+      tally.write(add.apply(tally.read(), Long.valueOf(context.element().getValue())));
+      context.output(text.apply(tally.read()));
+    }
+  }
+
+  @Test
+  void aReflectedClassGainsAFieldAndLosesOne() {
+    Tallying<Before.Tally> before =
+        new Tallying<>(
+            Before.Tally.class,
+            (old, amount) -> {
+              Before.Tally next = old == null ? new Before.Tally() : old;
+              next.sum += amount;
+              next.seen.add("x");
+              return next;
+            },
+            tally -> "" + tally.sum);
+    Tallying<After.Tally> after =
+        new Tallying<>(
+            After.Tally.class,
+            (old, amount) -> {
+              After.Tally next = old == null ? new After.Tally() : old;
+              next.sum += amount;
+              return next;
+            },
+            tally -> tally.sum + " " + tally.currency);
+    app.send(app.input, "a=1");
+    MillraceResult first = app.start(p -> app.write(app.read(p).apply("Total", ParDo.of(before))));
+    app.expect("1");
+    first.cancel();
+
+    app.send(app.input, "a=2", "b=5");
+    app.start(p -> app.write(app.read(p).apply("Total", ParDo.of(after))));
+
+    app.expect("3 EUR", "5 USD");
   }
 
   private record Refused(String because, Consumer<Pipeline> version, String... args) {}
