@@ -208,7 +208,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
-        <version>3.11.3</version>
+        <version>3.12.0</version>
         <configuration>
           <!-- Only the public API, so a module with none has no Javadoc jar. -->
           <sourceFileIncludes>

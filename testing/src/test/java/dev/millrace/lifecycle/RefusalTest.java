@@ -8,10 +8,12 @@ import dev.millrace.MillraceOptions;
 import dev.millrace.testing.EmbeddedBroker;
 import dev.millrace.testing.support.Topics;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.coders.VarIntCoder;
 import org.apache.beam.sdk.options.PipelineOptionsFactory;
 import org.apache.beam.sdk.testing.TestStream;
@@ -69,6 +71,17 @@ class RefusalTest {
       })
   void refusesAWrongOption(String option, String message) {
     assertRefused(app.runningSum(app.options(dir, option)), message);
+  }
+
+  @Test
+  void aSecondInstanceNeedsItsOwnStateDirectory() throws IOException {
+    PipelineResult first = app.runningSum(app.options(dir)).run();
+    try {
+      assertThatThrownBy(() -> app.runningSum(app.options(dir)).run())
+          .hasMessageContaining("its own --stateDir");
+    } finally {
+      first.cancel();
+    }
   }
 
   @Test

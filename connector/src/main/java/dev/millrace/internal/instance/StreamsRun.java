@@ -33,6 +33,10 @@ final class StreamsRun {
               deployment.host().topology(), deployment.settings(), deployment.clientSupplier());
     } catch (RuntimeException e) {
       deployment.close();
+      if (String.valueOf(e.getMessage()).contains("same state directory")) {
+        throw new IllegalStateException(
+            "Another instance uses this state directory. Give each its own --stateDir.", e);
+      }
       throw e;
     }
     streams.setUncaughtExceptionHandler(
