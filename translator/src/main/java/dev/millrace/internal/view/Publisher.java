@@ -1,6 +1,5 @@
 package dev.millrace.internal.view;
 
-
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteReader;
