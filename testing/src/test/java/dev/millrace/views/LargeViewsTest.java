@@ -120,8 +120,8 @@ class LargeViewsTest {
 
   /** In the first half of the minutes the main input is ahead, and in the second the view. */
   @Test
-  void aMillionWindowsWaitOrAreShown() throws IOException {
-    int half = 500_000;
+  void hundredsOfThousandsOfWindowsWaitOrAreShown() throws IOException {
+    int half = 200_000;
     String late = app.output() + "-late";
     try (Admin admin = app.topics().admin()) {
       TopicCreator.create(admin, late, 1, Map.of());

@@ -29,7 +29,8 @@ final class PaneMultimap implements Materializations.MultimapView<Object, Object
 
   PaneMultimap(Pane pane, Coding coding, Cache<Object, Application.Weighed> cache) {
     this.pane = pane;
-    this.keys = new Keys(pane, requireNonNull(coding.key()));
+    // With the pane as their owner, cached keys would keep it on the heap, beyond their weight.
+    this.keys = new Keys(new Object(), requireNonNull(coding.key()));
     this.valueCoder = coding.value();
     this.cache = cache;
   }
