@@ -132,6 +132,7 @@ final class ElementCall extends DoFnInvoker.BaseArgumentProvider<Object, Object>
     }
 
     @Override
+    @SuppressWarnings("NullAway") // A singleton can be null, which Beam's signature hides.
     public <T> T sideInput(PCollectionView<T> view) {
       return Untyped.cast(caller.sideInput(view, element));
     }
