@@ -83,7 +83,13 @@ class HardLoadsTest {
       long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - started);
       long peakMb = worker.jvm().peakBytes() >> 20;
       System.out.printf(
-          "%s %s: %d s, peak %d MB: %s%n", load, List.of(options), seconds, peakMb, outcome);
+          "%s %s: %d s, %d s of processor time, peak %d MB: %s%n",
+          load,
+          List.of(options),
+          seconds,
+          worker.jvm().processorTime().toSeconds(),
+          peakMb,
+          outcome);
       assertThat(worker.jvm().log()).doesNotContain("OutOfMemoryError");
       if (outcome.equals(Worker.DONE)) {
         assertThat(worker.jvm().log()).doesNotContain("being fenced", "A transaction failed");
