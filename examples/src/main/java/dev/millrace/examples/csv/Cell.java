@@ -2,6 +2,7 @@ package dev.millrace.examples.csv;
 
 import dev.millrace.examples.support.UserError;
 import java.nio.file.Path;
+import java.text.Normalizer;
 
 /**
  * One value of a file, without the spaces around it, and its place for messages.
@@ -11,12 +12,17 @@ import java.nio.file.Path;
 public record Cell(Path file, long line, String column, String text, char separator) {
   private static final int SHOWN_LENGTH = 60;
 
-  /** Returns the text, which must not be empty. */
+  /** The text for parsing and matching: full-width digits and narrow spaces become plain ones. */
+  public String plain() {
+    return Normalizer.normalize(text, Normalizer.Form.NFKC);
+  }
+
+  /** Returns the {@link #plain} text, which must not be empty. */
   public String required() {
     if (text.isEmpty()) {
       throw error("is empty. Fill it in, or remove the row.");
     }
-    return text;
+    return plain();
   }
 
   /** Returns an error that names this cell, followed by {@code problem}. */

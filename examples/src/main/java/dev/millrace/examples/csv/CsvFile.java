@@ -152,12 +152,14 @@ public final class CsvFile {
 
   private static List<String> names(CsvRecord record) {
     List<String> texts = texts(record);
-    return texts.stream().limit(width(texts)).map(name -> name.toLowerCase(Locale.ROOT)).toList();
+    return texts.stream()
+        .limit(width(texts))
+        .map(name -> Normalizer.normalize(name, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT))
+        .toList();
   }
 
   private static List<String> texts(CsvRecord record) {
     return record.getFields().stream()
-        .map(text -> Normalizer.normalize(text, Normalizer.Form.NFKC))
         .map(text -> OUTER_SPACE.matcher(text).replaceAll(""))
         .toList();
   }

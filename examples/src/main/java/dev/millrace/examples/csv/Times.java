@@ -41,7 +41,7 @@ public final class Times {
   /** Learns the order of day and month from the whole column. */
   public Times(Iterable<Cell> column) {
     for (Cell cell : column) {
-      Matcher parts = FORM.matcher(cell.text());
+      Matcher parts = FORM.matcher(cell.plain());
       if (parts.matches() && parts.group("first").length() <= 2) {
         int first = number(parts, "first");
         int second = number(parts, "second");

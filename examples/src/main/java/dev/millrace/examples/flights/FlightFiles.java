@@ -64,6 +64,6 @@ final class FlightFiles {
     if (cell.required().indexOf(UNDECODED) >= 0) {
       throw cell.error("is not UTF-8 text. Save the file as CSV UTF-8.");
     }
-    return cell.text().toUpperCase(Locale.ROOT);
+    return cell.plain().toUpperCase(Locale.ROOT);
   }
 }

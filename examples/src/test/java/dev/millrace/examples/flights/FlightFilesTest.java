@@ -106,6 +106,13 @@ class FlightFilesTest {
   }
 
   @Test
+  void aStateKeepsItsSpelling() throws IOException {
+    Path file = file("iata,state\nＨＮＤ,ﾄｳｷｮｳ\nSVO,№ 77\n");
+
+    assertThat(FlightFiles.stateByAirport(file)).isEqualTo(Map.of("HND", "ﾄｳｷｮｳ", "SVO", "№ 77"));
+  }
+
+  @Test
   void refusesAnAirportInTwoStates() throws IOException {
     Path file = file("iata,state\nLAS,NV\nLAS,NM\n");
 
