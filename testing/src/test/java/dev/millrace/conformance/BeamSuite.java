@@ -26,6 +26,7 @@ import org.junit.runner.Description;
 import org.junit.runner.JUnitCore;
 import org.junit.runner.Request;
 import org.junit.runner.Result;
+import org.junit.runner.manipulation.Filter;
 
 /** Finds and runs the JUnit 4 tests in Beam's own test jar. */
 final class BeamSuite {
@@ -61,11 +62,37 @@ final class BeamSuite {
       Result result =
           Assertions.assertTimeoutPreemptively(
               java.time.Duration.ofSeconds(PATIENCE_SECONDS),
-              () -> new JUnitCore().run(Request.aClass(type).filterWith(description)));
+              () ->
+                  new JUnitCore()
+                      .run(
+                          Request.aClass(type)
+                              .filterWith(new OneMethod(description.getMethodName()))));
       if (!result.wasSuccessful()) {
         throw new AssertionError(name(), result.getFailures().get(0).getException());
       }
-      assertThat(result.getRunCount() - result.getAssumptionFailureCount()).as(name()).isOne();
+      assertThat(result.getRunCount() - result.getAssumptionFailureCount()).as(name()).isPositive();
+    }
+  }
+
+  /** Lets a method through, with each of its parameters if it has any. */
+  private static final class OneMethod extends Filter {
+    private final String method;
+
+    OneMethod(String method) {
+      this.method = method;
+    }
+
+    @Override
+    public boolean shouldRun(Description test) {
+      return test.isTest()
+          ? method.equals(test.getMethodName())
+              || String.valueOf(test.getMethodName()).startsWith(method + "[")
+          : test.getChildren().stream().anyMatch(this::shouldRun);
+    }
+
+    @Override
+    public String describe() {
+      return method;
     }
   }
 

@@ -40,6 +40,24 @@ class BeamSuiteTest {
           SLOW,
           "It makes 100 calls that sleep for 10 s each. The long profile runs it on the broker.");
 
+  /** The starts of the names of the other tests that are not run, with the reason. */
+  private static final Map<String, String> NEEDS_RUNNER_LEFT_OUT =
+      Map.of(
+          "BatchElementsTest.testEvictionPreservesWindowMetadata",
+          "BatchElements breaks Beam's rule for timestamps in a bundle of over ten windows.",
+          "BoundedReadFromUnboundedSourceTest.testTimeBound",
+          "Beam checks the time only when the source pauses. It times out on DirectRunner too.",
+          "GroupByKeyTest$GbekTests.",
+          "They need Google's libraries.",
+          "JavaFilterTransformProviderTest.testErrorHandling",
+          "It expects a message of a later JDK.",
+          "PCollectionCustomCoderTest.testDeserialization",
+          "Beam itself ignores them.",
+          "PCollectionCustomCoderTest.testSerialization",
+          "They expect elements to be encoded between two ParDos.",
+          "TestPipelineTest$TestPipelineEnforcementsTest$WithRealPipelineRunner.testRunWithAdditionalArgsEffective",
+          "It sets --tempLocation, which the other tests need to be given.");
+
   private static final Set<String> CORE_CLASSES =
       Set.of("FlattenTest", "ValuesTest", "CreateTest", "MapViewTest", "ViewTest");
 
@@ -103,6 +121,17 @@ class BeamSuiteTest {
             .filter(c -> !c.isIn(ValidatesRunner.class))
             .filter(c -> CORE_CLASSES.contains(c.type().getSimpleName())),
         19,
+        1);
+  }
+
+  @Tag("long")
+  @TestFactory
+  Stream<DynamicTest> needsRunnerOfAllTransforms() {
+    return run(
+        all.stream()
+            .filter(c -> !c.isIn(ValidatesRunner.class))
+            .filter(c -> NEEDS_RUNNER_LEFT_OUT.keySet().stream().noneMatch(c.name()::startsWith)),
+        528,
         1);
   }
 
