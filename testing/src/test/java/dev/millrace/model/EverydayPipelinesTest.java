@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -20,6 +21,7 @@ import java.util.stream.StreamSupport;
 import java.util.zip.GZIPOutputStream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.FileIO;
+import org.apache.beam.sdk.io.GenerateSequence;
 import org.apache.beam.sdk.io.TextIO;
 import org.apache.beam.sdk.schemas.Schema;
 import org.apache.beam.sdk.schemas.transforms.Group;
@@ -44,6 +46,7 @@ import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.transforms.PeriodicImpulse;
 import org.apache.beam.sdk.transforms.Requirements;
 import org.apache.beam.sdk.transforms.Sum;
+import org.apache.beam.sdk.transforms.ToString;
 import org.apache.beam.sdk.transforms.Values;
 import org.apache.beam.sdk.transforms.Wait;
 import org.apache.beam.sdk.transforms.Watch;
@@ -56,6 +59,7 @@ import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionView;
 import org.apache.beam.sdk.values.Row;
 import org.apache.beam.sdk.values.TypeDescriptors;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.joda.time.Duration;
 import org.joda.time.Instant;
@@ -284,6 +288,33 @@ class EverydayPipelinesTest {
     assertThat(broker.topics().readAll(output))
         .map(record -> Integer.parseInt(record.value()))
         .isEqualTo(IntStream.range(0, lines).boxed().toList());
+  }
+
+  @Test
+  void aSlowSequenceWithAnEndIsCommittedAsItComesAndGoesOnAfterAStop() {
+    String output = broker.topics().create("numbers", 1);
+    Supplier<Pipeline> count =
+        () -> {
+          Pipeline pipeline = broker.pipeline();
+          pipeline
+              .apply(GenerateSequence.from(0).to(9_000).withRate(1, Duration.millis(100)))
+              .apply(ToString.elements())
+              .apply(broker.kafka().write(output));
+          return pipeline;
+        };
+
+    MillraceResult first = broker.start(count.get());
+    broker.topics().consume(output, 1);
+    first.cancel();
+    int before = broker.topics().readAll(output).size();
+    MillraceResult second = broker.start(count.get());
+    broker.topics().consume(output, before + 1);
+    broker.drain(second);
+
+    List<String> numbers =
+        broker.topics().readAll(output).stream().map(ConsumerRecord::value).toList();
+    assertThat(numbers)
+        .isEqualTo(IntStream.range(0, numbers.size()).mapToObj(Integer::toString).toList());
   }
 
   /** From a key's first element on, emits the number of each millisecond after the start. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.io.TopicBindings;
 import dev.millrace.internal.plan.Shuffle.Routing;
+import dev.millrace.internal.splittable.LimitedRead;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -173,7 +174,7 @@ final class GraphReader extends PipelineVisitor.Defaults {
     Map<TupleTag<?>, Flow> outputs = new LinkedHashMap<>();
     node.getOutputs().forEach((tag, collection) -> outputs.put(tag, flow(collection)));
     return new FnSpec(
-        parDo.getFn(),
+        LimitedRead.inPlaceOf(parDo.getFn()),
         storedInput(node),
         parDo.getMainOutputTag(),
         outputs,

@@ -1,2 +1,2 @@
-/** Calls the restriction methods of a splittable DoFn. Knows only Beam. */
+/** The splittable DoFns that the planner adds, and the parameters of restriction methods. */
 package dev.millrace.internal.splittable;

@@ -1,0 +1,195 @@
+package dev.millrace.internal.splittable;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.beam.sdk.coders.ByteArrayCoder;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.coders.VarLongCoder;
+import org.apache.beam.sdk.io.BoundedReadFromUnboundedSource;
+import org.apache.beam.sdk.io.UnboundedSource;
+import org.apache.beam.sdk.io.UnboundedSource.CheckpointMark;
+import org.apache.beam.sdk.io.UnboundedSource.UnboundedReader;
+import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
+import org.apache.beam.sdk.transforms.splittabledofn.SplitResult;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.util.SerializableUtils;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.ValueWithRecordId;
+import org.joda.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads an UnboundedSource up to a count or a time, in slices. It stands in for the DoFn of {@link
+ * BoundedReadFromUnboundedSource}, which waits for all records in one call, and so in one
+ * transaction. Its elements are that transform's shards.
+ *
+ * <p>A restriction pairs an id with bytes: the count of records left, the deadline (0 before the
+ * first call) and, once the source has been started, its checkpoint mark.
+ */
+@DoFn.BoundedPerElement
+public final class LimitedRead extends DoFn<Object, ValueWithRecordId<Object>> {
+  private static final long serialVersionUID = 1L;
+  private static final String BEAMS = BoundedReadFromUnboundedSource.class.getName();
+  private static final long SLICE_MILLIS = 100;
+
+  /** By restriction id. A task's DoFn is discarded with its transaction, so none is ever ahead. */
+  private transient Map<Long, UnboundedReader<Object>> readers = new HashMap<>();
+
+  private LimitedRead() {}
+
+  /** The DoFn to run in place of this one, which is mostly itself. */
+  public static DoFn<?, ?> inPlaceOf(DoFn<?, ?> fn) {
+    return fn.getClass().getName().equals(BEAMS + "$ReadFn") ? new LimitedRead() : fn;
+  }
+
+  /** Beam keeps the shard's class to itself. */
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  private static <T> @Nullable T ask(Object shard, String getter) {
+    try {
+      Method method = shard.getClass().getDeclaredMethod(getter);
+      method.setAccessible(true);
+      return (T) method.invoke(shard);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("This version of Beam has another " + BEAMS + ".", e);
+    }
+  }
+
+  @Setup
+  public void setUp() {
+    readers = new HashMap<>();
+  }
+
+  @GetInitialRestriction
+  public KV<Long, byte[]> all(@Element Object shard) {
+    Long records = requireNonNull(ask(shard, "getMaxNumRecords"));
+    return KV.of(
+        ThreadLocalRandom.current().nextLong(),
+        new ByteWriter().sortable(records).sortable(0).toArray());
+  }
+
+  @GetRestrictionCoder
+  public Coder<KV<Long, byte[]>> restrictionCoder() {
+    return KvCoder.of(VarLongCoder.of(), ByteArrayCoder.of());
+  }
+
+  @NewTracker
+  public RestrictionTracker<KV<Long, byte[]>, byte[]> tracker(
+      @Restriction KV<Long, byte[]> restriction) {
+    return new Slice(restriction);
+  }
+
+  @ProcessElement
+  public ProcessContinuation read(
+      @Element Object shard,
+      RestrictionTracker<KV<Long, byte[]>, byte[]> tracker,
+      PipelineOptions options,
+      BundleFinalizer finalizer,
+      OutputReceiver<ValueWithRecordId<Object>> out)
+      throws IOException {
+    ByteReader restriction = new ByteReader(tracker.currentRestriction().getValue());
+    long id = tracker.currentRestriction().getKey();
+    long left = restriction.sortable();
+    long stored = restriction.sortable();
+    long now = System.currentTimeMillis();
+    long deadline = stored != 0 ? stored : deadline(shard, now);
+    UnboundedSource<Object, CheckpointMark> source = requireNonNull(ask(shard, "getSource"));
+    Coder<CheckpointMark> marks = source.getCheckpointMarkCoder();
+    tracker.tryClaim(Slice.BEGIN);
+    UnboundedReader<Object> reader = readers.get(id);
+    boolean started = reader != null;
+    if (reader == null) {
+      if (left <= 0 || deadline <= now) {
+        return ProcessContinuation.stop();
+      }
+      CheckpointMark from = restriction.hasMore() ? restriction.value(marks) : null;
+      reader = SerializableUtils.clone(source).createReader(options, from);
+      readers.put(id, reader);
+    }
+    long until = Math.min(deadline, System.currentTimeMillis() + SLICE_MILLIS);
+    for (boolean more = started ? reader.advance() : reader.start(); more; ) {
+      out.outputWithTimestamp(
+          new ValueWithRecordId<>(reader.getCurrent(), reader.getCurrentRecordId()),
+          reader.getCurrentTimestamp());
+      more = --left > 0 && System.currentTimeMillis() < until && reader.advance();
+    }
+    CheckpointMark mark = reader.getCheckpointMark();
+    finalizer.afterBundleCommit(BoundedWindow.TIMESTAMP_MAX_VALUE, mark::finalizeCheckpoint);
+    if (left == 0 || System.currentTimeMillis() >= deadline) {
+      // A mark may acknowledge its records through the reader's connection.
+      finalizer.afterBundleCommit(BoundedWindow.TIMESTAMP_MAX_VALUE, () -> close(id));
+      return ProcessContinuation.stop();
+    }
+    ByteWriter rest = new ByteWriter().sortable(left).sortable(deadline);
+    tracker.tryClaim(rest.value(marks, mark).toArray());
+    return ProcessContinuation.resume();
+  }
+
+  private static long deadline(Object shard, long now) {
+    Duration limit = ask(shard, "getMaxReadTime");
+    return limit == null ? Long.MAX_VALUE : now + Math.min(limit.getMillis(), Long.MAX_VALUE - now);
+  }
+
+  private void close(long id) throws IOException {
+    UnboundedReader<Object> reader = readers.remove(id);
+    if (reader != null) {
+      reader.close();
+    }
+  }
+
+  @Teardown
+  public void tearDown() throws IOException {
+    for (long id : List.copyOf(readers.keySet())) {
+      close(id);
+    }
+  }
+
+  /** A call bounds its own time, and then claims what is left. Until then it cannot be split. */
+  private static final class Slice extends RestrictionTracker<KV<Long, byte[]>, byte[]> {
+    static final byte[] BEGIN = {};
+
+    private final KV<Long, byte[]> restriction;
+    private byte[] rest = BEGIN;
+
+    Slice(KV<Long, byte[]> restriction) {
+      this.restriction = restriction;
+    }
+
+    @Override
+    public boolean tryClaim(byte[] whatIsLeft) {
+      rest = whatIsLeft;
+      return true;
+    }
+
+    @Override
+    public KV<Long, byte[]> currentRestriction() {
+      return restriction;
+    }
+
+    @Override
+    public @Nullable SplitResult<KV<Long, byte[]>> trySplit(double fractionOfRemainder) {
+      return rest.length == 0
+          ? null
+          : SplitResult.of(restriction, KV.of(restriction.getKey(), rest));
+    }
+
+    @Override
+    public void checkDone() {}
+
+    /** So that a drain stops it, as it does any source that waits for records. */
+    @Override
+    public IsBounded isBounded() {
+      return IsBounded.UNBOUNDED;
+    }
+  }
+}
