@@ -54,11 +54,10 @@ public interface MillraceOptions extends PipelineOptions {
 
   @Description(
       "How long a transaction may stay open. One call of user code must end well within it. A"
-          + " longer one can delay output after a crash.")
-  @Default.Integer(10)
-  int getTransactionTimeoutSeconds();
+          + " longer one can delay output after a crash. The default is 10, and 60 under TestMillraceRunner.")
+  @Nullable Integer getTransactionTimeoutSeconds();
 
-  void setTransactionTimeoutSeconds(int value);
+  void setTransactionTimeoutSeconds(@Nullable Integer value);
 
   @Description(
       "How long an instance may keep failing to commit, while the cluster is healthy, before it"

@@ -27,6 +27,9 @@ import org.apache.beam.sdk.testing.TestPipeline;
  * pipeline that reads topics needs a cluster, or else {@link MillraceTestDriver}.
  */
 public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
+  /** A test has no other instance that would wait out its transaction, and its machine is busy. */
+  private static final int TRANSACTION_SECONDS = 60;
+
   private final MillraceOptions options;
 
   private TestMillraceRunner(MillraceOptions options) {
@@ -51,7 +54,9 @@ public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
   private PipelineResult onCluster(Pipeline pipeline) {
     String id = options.getApplicationId();
     String stateDir = options.getStateDir();
+    Integer timeout = options.getTransactionTimeoutSeconds();
     try (Scratch scratch = new Scratch(options)) {
+      options.setTransactionTimeoutSeconds(timeout == null ? TRANSACTION_SECONDS : timeout);
       options.setApplicationId(scratch.id());
       options.setStateDir(scratch.directory().toString());
       MillraceResult result = MillraceRunner.fromOptions(options).run(pipeline);
@@ -65,6 +70,7 @@ public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
     } finally {
       options.setApplicationId(id);
       options.setStateDir(stateDir);
+      options.setTransactionTimeoutSeconds(timeout);
     }
   }
 

@@ -45,8 +45,6 @@ class BeamSuiteTest {
       Map.of(
           "BatchElementsTest.testEvictionPreservesWindowMetadata",
           "BatchElements breaks Beam's rule for timestamps in a bundle of over ten windows.",
-          "BoundedReadFromUnboundedSourceTest.testTimeBound",
-          "Beam checks the time only when the source pauses. It times out on DirectRunner too.",
           "GroupByKeyTest$GbekTests.",
           "They need Google's libraries.",
           "JavaFilterTransformProviderTest.testErrorHandling",
@@ -78,7 +76,6 @@ class BeamSuiteTest {
     return run(validatesRunner(), 393, 1);
   }
 
-  /** One of them sleeps for 15 s in a single call, which needs the longer timeout. */
   @Tag("long")
   @TestFactory
   Stream<DynamicTest> validatesRunnerOnTheBroker() {
@@ -87,8 +84,7 @@ class BeamSuiteTest {
         350,
         CLASSES_AT_ONCE,
         broker(),
-        "--shufflePartitions=3",
-        "--transactionTimeoutSeconds=60");
+        "--shufflePartitions=3");
   }
 
   @Tag("long")
@@ -100,7 +96,6 @@ class BeamSuiteTest {
         1,
         broker(),
         "--shufflePartitions=3",
-        "--transactionTimeoutSeconds=60",
         "--streamThreads=3");
   }
 
@@ -131,7 +126,7 @@ class BeamSuiteTest {
         all.stream()
             .filter(c -> !c.isIn(ValidatesRunner.class))
             .filter(c -> NEEDS_RUNNER_LEFT_OUT.keySet().stream().noneMatch(c.name()::startsWith)),
-        528,
+        529,
         1);
   }
 

@@ -85,7 +85,7 @@ public record PlannedApplication(
   }
 
   public Duration transactionTimeout() {
-    return Duration.ofSeconds(options.getTransactionTimeoutSeconds());
+    return Duration.ofSeconds(StreamsSettings.transactionSeconds(options));
   }
 
   @Override

@@ -6,6 +6,7 @@ import dev.millrace.internal.kafka.ClientSettings;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -22,7 +23,14 @@ final class StreamsSettings {
 
   private static final int MOST_DEFAULT_THREADS = 4;
 
+  private static final int DEFAULT_TRANSACTION_SECONDS = 10;
+
   private StreamsSettings() {}
+
+  static int transactionSeconds(MillraceOptions options) {
+    return Objects.requireNonNullElse(
+        options.getTransactionTimeoutSeconds(), DEFAULT_TRANSACTION_SECONDS);
+  }
 
   static Map<String, Object> of(MillraceOptions options, ClientSettings user) {
     return user.streams(defaults(options), required(options));
@@ -49,7 +57,7 @@ final class StreamsSettings {
     // A call of user code that the transaction has time for must not cost the thread its tasks.
     settings.put(
         StreamsConfig.consumerPrefix(ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG),
-        Math.max(LEAST_POLL_INTERVAL_MILLIS, options.getTransactionTimeoutSeconds() * 1_000));
+        Math.max(LEAST_POLL_INTERVAL_MILLIS, transactionSeconds(options) * 1_000));
     // Members learn of a rebalance from their next heartbeat.
     settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 250);
     // A new assignment, and the close, wait behind the fetch that is in flight.
@@ -73,7 +81,7 @@ final class StreamsSettings {
     settings.put(StreamsConfig.APPLICATION_ID_CONFIG, Preflight.applicationId(options));
     settings.put(
         StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG),
-        Math.multiplyExact(options.getTransactionTimeoutSeconds(), 1_000));
+        Math.multiplyExact(transactionSeconds(options), 1_000));
     return settings;
   }
 
