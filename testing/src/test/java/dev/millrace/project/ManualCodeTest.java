@@ -65,6 +65,7 @@ class ManualCodeTest {
         static class AddName extends DoFn<String, String> {
           AddName(PCollectionView<Map<String, String>> names) {}
         }
+        static class ReadAllRates extends DoFn<Instant, KV<String, Double>> {}
         static class Alert implements Processor<String, String, Void, Void> {
           public void process(org.apache.kafka.streams.processor.api.Record<String, String> record) {}
         }

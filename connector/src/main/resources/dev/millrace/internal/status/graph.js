@@ -60,13 +60,19 @@ function figure(label, value, className = '') {
   return element('span', `figure ${className}`, element('small', '', label), element('b', '', value));
 }
 
+/** The user chose the first part of a name, and Beam usually the rest. */
+function name(stage) {
+  const [first, ...rest] = stage.name.split(/(?=\/)/);
+  return element('span', 'name', first, element('small', '', rest.join('')));
+}
+
 function card(stage, now) {
   const tasks = stage.done ? 'done' : plural(stage.partitions, 'task');
   const figures = stage.view
       ? [figure('entries', count(stage.view.entries), 'entries'), figure('windows', count(stage.view.windows))]
       : [figure('rate', rate(stage.rate), 'rate'), figure('backlog', count(stage.backlog))];
   return [
-    element('span', 'title', element('span', 'name', stage.name), element('small', '', `${stage.kind} · ${tasks}`)),
+    element('span', 'title', name(stage), element('small', '', `${stage.kind} · ${tasks}`)),
     element('span', 'figures', ...figures,
         figure('late', count(stage.droppedLate), stage.droppedLate ? 'bad' : ''),
         figure('watermark', time(stage.watermark, now, true))),

@@ -5,17 +5,22 @@ const EDGE_OF_TIME = 9.2e15;
 const exact = new Intl.NumberFormat('en', {maximumFractionDigits: 0});
 const compact = new Intl.NumberFormat('en', {notation: 'compact', maximumFractionDigits: 1});
 
+/** Lets a transform's long name wrap between its parts. */
+const wrapping = (child) => (typeof child === 'string'
+    ? child.split(/(?<=\/)(?=[A-Z])/).flatMap((part) => [document.createElement('wbr'), part]).slice(1)
+    : child);
+
 export function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
-  made.append(...children);
+  made.append(...children.flatMap(wrapping));
   return made;
 }
 
 /** Replaces the content only if it has changed, so that text stays selected. */
 export function fill(parent, ...children) {
   const next = parent.cloneNode(false);
-  next.append(...children);
+  next.append(...children.flatMap(wrapping));
   if (!next.isEqualNode(parent)) parent.replaceChildren(...next.childNodes);
 }
 
