@@ -10,7 +10,7 @@ x-instance: &instance
   environment:
     EXAMPLE_BOOTSTRAP_SERVERS: kafka:9092
     EXAMPLE_APPLICATION_ID: traffic
-  mem_limit: 1g
+  mem_limit: 1280m
   # Time to commit and leave the group, so that the other instance takes over at once.
   stop_grace_period: 60s
   depends_on:

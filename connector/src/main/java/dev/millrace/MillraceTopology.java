@@ -1,13 +1,12 @@
 package dev.millrace;
 
-import dev.millrace.internal.host.Host;
 import dev.millrace.internal.instance.Deployment;
+import dev.millrace.internal.instance.PluginRun;
 import dev.millrace.internal.instance.Tampering;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.start.Agreement;
 import dev.millrace.internal.start.PlannedApplication;
 import java.io.IOException;
-import java.util.Optional;
 import java.util.Properties;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.metrics.MetricResults;
@@ -29,12 +28,14 @@ import org.apache.kafka.streams.Topology;
  *
  * <p>It serves one {@code KafkaStreams}. Each task checks, before its first record, that the
  * settings and clients are these, and that no other node is joined to the pipeline's; if not, it
- * throws to the uncaught exception handler. So it does when an input gains partitions: close both
- * objects, and make them again.
+ * throws to the uncaught exception handler. So does each thread when an input gains partitions, a
+ * topic of the application is deleted, or commits keep failing: close both objects, and make them
+ * again.
  */
 public final class MillraceTopology implements AutoCloseable {
   private final PlannedApplication application;
   private final Deployment deployment;
+  private final PluginRun run;
   private final Topology topology;
   private final KafkaClientSupplier clients;
   private final boolean finished;
@@ -47,9 +48,7 @@ public final class MillraceTopology implements AutoCloseable {
     this.topology = deployment.host().topology();
     this.clients = deployment.clientSupplier();
     deployment.host().beforeEachTask(new Tampering(topology, application.fixedSettings())::check);
-    // The client is the caller's, so its state is not known here.
-    Host host = deployment.host();
-    deployment.show(() -> !host.progress().isEmpty(), Optional::empty);
+    this.run = PluginRun.watch(application, deployment);
   }
 
   /**
@@ -104,6 +103,7 @@ public final class MillraceTopology implements AutoCloseable {
   /** Frees the stores' memory, so call it only after {@code KafkaStreams} has closed. */
   @Override
   public void close() {
+    run.close();
     deployment.close();
     application.close();
   }

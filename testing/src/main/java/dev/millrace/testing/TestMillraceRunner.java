@@ -59,18 +59,23 @@ public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
       options.setTransactionTimeoutSeconds(timeout == null ? TRANSACTION_SECONDS : timeout);
       options.setApplicationId(scratch.id());
       options.setStateDir(scratch.directory().toString());
-      MillraceResult result = MillraceRunner.fromOptions(options).run(pipeline);
-      try {
-        result.waitUntilFinish();
-        return result;
-      } finally {
-        result.cancel();
-        Reset.run(options);
+      try (Started run = new Started(MillraceRunner.fromOptions(options).run(pipeline), options)) {
+        run.result().waitUntilFinish();
+        return run.result();
       }
     } finally {
       options.setApplicationId(id);
       options.setStateDir(stateDir);
       options.setTransactionTimeoutSeconds(timeout);
+    }
+  }
+
+  /** A resource, so that a failure to clean up never hides the pipeline's. */
+  private record Started(MillraceResult result, MillraceOptions options) implements AutoCloseable {
+    @Override
+    public void close() {
+      result.cancel();
+      Reset.run(options);
     }
   }
 

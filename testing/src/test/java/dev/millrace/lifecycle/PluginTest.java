@@ -2,6 +2,7 @@ package dev.millrace.lifecycle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.MillraceOptions;
 import dev.millrace.MillraceTopology;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -13,6 +14,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -112,19 +114,53 @@ class PluginTest {
             failureOf(
                 pipeline, millrace -> new KafkaStreams(millrace.topology(), millrace.settings())))
         .hasStackTraceContaining("client supplier");
+    for (String client : List.of("main", "restore")) {
+      assertThat(
+              failureOf(
+                  pipeline,
+                  millrace -> {
+                    Properties settings = millrace.settings();
+                    settings.put(client + ".consumer.isolation.level", "read_uncommitted");
+                    return new KafkaStreams(millrace.topology(), settings, millrace.clients());
+                  }))
+          .hasStackTraceContaining("isolation.level must be read_committed");
+    }
     assertThat(app.allOutput()).isEmpty();
+  }
+
+  @Test
+  void theHandlerHearsOfAControlTopicThatIsDeleted() throws Exception {
+    app.sendOnes(KEYS, 0);
+    MillraceOptions options = app.options(dir);
+    String control = options.getApplicationId() + "-millrace-control";
+    CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    try (MillraceTopology millrace = MillraceTopology.of(app.runningSum(options));
+        KafkaStreams streams =
+            new KafkaStreams(millrace.topology(), millrace.settings(), millrace.clients());
+        Admin admin = app.topics().admin()) {
+      start(streams, failure);
+      app.topics().consume(app.output(), KEYS.size());
+
+      admin.deleteTopics(List.of(control)).all().get();
+
+      assertThat(failure.orTimeout(1, TimeUnit.MINUTES).join()).hasStackTraceContaining(control);
+    }
+  }
+
+  private static void start(KafkaStreams streams, CompletableFuture<Throwable> failure) {
+    streams.setUncaughtExceptionHandler(
+        cause -> {
+          failure.complete(cause);
+          return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+    streams.start();
   }
 
   private Throwable failureOf(Pipeline pipeline, Function<MillraceTopology, KafkaStreams> build) {
     CompletableFuture<Throwable> failure = new CompletableFuture<>();
     try (MillraceTopology millrace = MillraceTopology.of(pipeline);
         KafkaStreams streams = build.apply(millrace)) {
-      streams.setUncaughtExceptionHandler(
-          cause -> {
-            failure.complete(cause);
-            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
-          });
-      streams.start();
+      start(streams, failure);
       return failure.orTimeout(1, TimeUnit.MINUTES).join();
     } catch (IllegalStateException | KafkaException e) {
       return e;

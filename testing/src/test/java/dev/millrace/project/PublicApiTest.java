@@ -32,7 +32,7 @@ class PublicApiTest {
   private static List<String> api() throws IOException, ClassNotFoundException {
     List<String> lines = new ArrayList<>();
     for (String name : Project.classNames()) {
-      if (!name.contains(".internal.")) {
+      if (name.startsWith("dev.millrace.") && !name.contains(".internal.")) {
         add(Class.forName(name, false, PublicApiTest.class.getClassLoader()), lines);
       }
     }

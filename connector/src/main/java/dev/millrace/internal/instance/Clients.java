@@ -1,11 +1,13 @@
 package dev.millrace.internal.instance;
 
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -17,13 +19,34 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes the clients of one Kafka Streams client, and knows how their transactions fare. */
 final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
+  private static final Map<String, String> OF_EVERY_CONSUMER =
+      Map.of("isolation.level", "read_committed", "enable.auto.commit", "false");
+
   private final Map<String, Integer> inputPartitions;
   private final Set<WatchedProducer> producers = ConcurrentHashMap.newKeySet();
   private final Set<GuardedConsumer> consumers = ConcurrentHashMap.newKeySet();
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
 
+  private volatile Supplier<Optional<RuntimeException>> verdict = Optional::empty;
+  private volatile @Nullable RuntimeException refusal;
+
   Clients(Map<String, Integer> inputPartitions) {
     this.inputPartitions = inputPartitions;
+  }
+
+  /** Makes every stream thread throw the verdict from its next poll, once there is one. */
+  void stopOn(Supplier<Optional<RuntimeException>> verdict) {
+    this.verdict = verdict;
+  }
+
+  /** Whether a stream thread is a member of the group. */
+  boolean haveJoined() {
+    return consumers.stream().anyMatch(GuardedConsumer::isMember);
+  }
+
+  /** Whether the group has rebalanced since the last call. */
+  boolean takeRejoined() {
+    return consumers.stream().map(GuardedConsumer::takeRejoined).toList().contains(true);
   }
 
   /** The first failure of a transaction since the last call. */
@@ -78,18 +101,41 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
 
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-    GuardedConsumer consumer = new GuardedConsumer(settings, inputPartitions);
+    GuardedConsumer consumer =
+        new GuardedConsumer(
+            exactlyOnce(settings), inputPartitions, () -> Optional.ofNullable(refusal).or(verdict));
     consumers.add(consumer);
     return consumer;
   }
 
   @Override
   public Consumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> settings) {
-    return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    return new KafkaConsumer<>(
+        exactlyOnce(settings), new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
   @Override
   public Consumer<byte[], byte[]> getGlobalConsumer(Map<String, Object> settings) {
     return getRestoreConsumer(settings);
+  }
+
+  /**
+   * Kafka Streams lets a setting with a narrow prefix override those that exactly-once needs. The
+   * refusal waits for the first poll, since a constructor that throws leaves the state locked.
+   */
+  private Map<String, Object> exactlyOnce(Map<String, Object> settings) {
+    Map<String, Object> safe = new HashMap<>(settings);
+    OF_EVERY_CONSUMER.forEach(
+        (name, needed) -> {
+          String given = String.valueOf(safe.put(name, needed)).strip();
+          if (!given.equalsIgnoreCase(needed)) {
+            refusal =
+                new IllegalStateException(
+                    ("Every consumer's %s must be %s, but one has %s. Remove that setting, and keep"
+                            + " processing.guarantee as MillraceTopology.settings() has it.")
+                        .formatted(name, needed, given));
+          }
+        });
+    return safe;
   }
 }

@@ -4,6 +4,8 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -15,14 +17,24 @@ import org.jspecify.annotations.Nullable;
 
 /** A stream thread's consumer, which hands over no partition that the manifest does not know. */
 final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
+  private static final int NO_GENERATION = -1;
+
   private final Map<String, Integer> inputPartitions;
+  private final Supplier<Optional<RuntimeException>> verdict;
+  private final AtomicBoolean rejoined = new AtomicBoolean();
   private final boolean staticMember;
   private volatile @Nullable Thread user;
   private volatile long polledAt;
 
-  GuardedConsumer(Map<String, Object> settings, Map<String, Integer> inputPartitions) {
+  private volatile int generation = NO_GENERATION;
+
+  GuardedConsumer(
+      Map<String, Object> settings,
+      Map<String, Integer> inputPartitions,
+      Supplier<Optional<RuntimeException>> verdict) {
     super(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     this.inputPartitions = inputPartitions;
+    this.verdict = verdict;
     this.staticMember = settings.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG) != null;
   }
 
@@ -63,6 +75,10 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
     polledAt = System.nanoTime();
     user = Thread.currentThread();
+    Optional<RuntimeException> stop = verdict.get();
+    if (stop.isPresent()) {
+      throw stop.get();
+    }
     ConsumerRecords<byte[], byte[]> records;
     try {
       records = super.poll(timeout);
@@ -81,7 +97,20 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
         throw grown(partition.topic());
       }
     }
+    int now = groupMetadata().generationId();
+    if (now != generation) {
+      generation = now;
+      rejoined.set(true);
+    }
     return records;
+  }
+
+  boolean isMember() {
+    return generation != NO_GENERATION;
+  }
+
+  boolean takeRejoined() {
+    return rejoined.getAndSet(false);
   }
 
   private boolean isUnknown(String topic, int partition) {
@@ -97,6 +126,8 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   /** Kafka Streams would stay in the group, and so keep its tasks until its session timed out. */
   @Override
   public void close(CloseOptions options) {
+    generation = NO_GENERATION;
+    user = null;
     super.close(
         staticMember
             ? options

@@ -35,13 +35,15 @@ final class Health implements AutoCloseable {
   /** Clients time out for up to this long after the cluster is back. */
   private static final Duration AFTERMATH = Duration.ofMinutes(2);
 
+  private record Misfit(Manifest manifest, String what) {}
+
   private final PlannedApplication application;
-  private final Supplier<StreamsRun> current;
+  private final Supplier<Run> current;
   private final Orphans orphans;
   private final StallWatch stall;
   private final Thread thread;
   private final AtomicReference<@Nullable Throwable> restartCause = new AtomicReference<>();
-  private volatile @Nullable Manifest outgrown;
+  private volatile @Nullable Misfit misfit;
   private volatile @Nullable RuntimeException failure;
   private volatile long lastOutage = System.nanoTime() - AFTERMATH.toNanos();
   private Sight last = Sight.WELL;
@@ -52,7 +54,7 @@ final class Health implements AutoCloseable {
   private @Nullable Throwable lastCause;
   private boolean mayAbortOrphans = true;
 
-  Health(PlannedApplication application, Supplier<StreamsRun> current) {
+  Health(PlannedApplication application, Supplier<Run> current) {
     this.application = application;
     this.current = current;
     this.orphans = new Orphans(application.cluster(), application.id());
@@ -73,9 +75,11 @@ final class Health implements AutoCloseable {
     return Optional.ofNullable(failure);
   }
 
-  /** Whether the cluster's topics were seen not to fit the manifest. */
-  boolean hasOutgrown(Manifest manifest) {
-    return manifest.equals(outgrown);
+  /** How the cluster's topics were seen not to fit the manifest, if they were. */
+  Optional<String> misfit(Manifest manifest) {
+    return Optional.ofNullable(misfit)
+        .filter(seen -> seen.manifest.equals(manifest))
+        .map(Misfit::what);
   }
 
   /** The last warning, until all is well again. */
@@ -83,8 +87,8 @@ final class Health implements AutoCloseable {
     return Optional.ofNullable(warning);
   }
 
-  void forgetOutgrown() {
-    outgrown = null;
+  void forgetMisfit() {
+    misfit = null;
   }
 
   boolean sawOutageLately() {
@@ -121,7 +125,7 @@ final class Health implements AutoCloseable {
     }
   }
 
-  private Sight look(StreamsRun run) {
+  private Sight look(Run run) {
     Clients clients = run.deployment().clients();
     Optional<Throwable> failed =
         Optional.ofNullable(restartCause.getAndSet(null)).or(clients::takeFailure);
@@ -133,9 +137,7 @@ final class Health implements AutoCloseable {
     }
     Manifest manifest = run.deployment().manifest();
     Survey survey = Survey.take(application, run.deployment());
-    if (survey.outgrown()) {
-      outgrown = manifest;
-    }
+    survey.misfit().ifPresent(what -> misfit = new Misfit(manifest, what));
     if (rebalanced && survey.reachable()) {
       abortOrphans();
     }

@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One Kafka Streams client on a deployment, from its start to its close. */
-final class StreamsRun {
+final class StreamsRun implements Run {
   private static final Logger LOG = LoggerFactory.getLogger(StreamsRun.class);
   private static final Duration AFTER_ABANDONING = Duration.ofSeconds(5);
 
@@ -61,7 +61,8 @@ final class StreamsRun {
         });
   }
 
-  Deployment deployment() {
+  @Override
+  public Deployment deployment() {
     return deployment;
   }
 
@@ -70,13 +71,13 @@ final class StreamsRun {
     streams.start();
   }
 
-  /** Whether tasks are not all running, or have moved since the last call. */
-  boolean takeRebalanced() {
+  @Override
+  public boolean takeRebalanced() {
     return rebalanced.getAndSet(false) || streams.state() != KafkaStreams.State.RUNNING;
   }
 
-  /** How long it has been since all its tasks ran. */
-  Duration unsettledFor() {
+  @Override
+  public Duration unsettledFor() {
     return isRunning() ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - unsettledSince);
   }
 

@@ -140,7 +140,7 @@ public final class Supervisor {
         return State.CANCELLED;
       } else if (death.isPresent()
           || deployment.outdated()
-          || health.hasOutgrown(deployment.manifest())) {
+          || health.misfit(deployment.manifest()).isPresent()) {
         restart(current, death.orElse(null));
       } else {
         awaitNews(LOOK_AGAIN);
@@ -192,7 +192,7 @@ public final class Supervisor {
       health.restartedAfter(death);
       Cluster.pause(BEFORE_RETRYING.toMillis());
     }
-    health.forgetOutgrown();
+    health.forgetMisfit();
     launch();
   }
 

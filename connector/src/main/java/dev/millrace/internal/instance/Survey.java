@@ -3,7 +3,6 @@ package dev.millrace.internal.instance;
 import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.start.PlannedApplication;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -12,15 +11,16 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InterruptException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How the cluster and the application's topics stood at one moment.
  *
  * @param reachable whether a broker answered
  * @param outage what was wrong with the cluster, if anything
- * @param outgrown an input had gained partitions, or a topic was gone or had been made again
+ * @param misfit which input had gained partitions, or which topic was gone or had been made again
  */
-record Survey(boolean reachable, Optional<String> outage, boolean outgrown) {
+record Survey(boolean reachable, Optional<String> outage, Optional<String> misfit) {
   static final Duration PATIENCE = Duration.ofSeconds(3);
 
   static Survey take(PlannedApplication application, Deployment deployment) {
@@ -29,33 +29,33 @@ record Survey(boolean reachable, Optional<String> outage, boolean outgrown) {
     Set<String> topics = new HashSet<>(manifest.topics());
     topics.addAll(inputs.keySet());
     topics.add(application.control().partition().topic());
-    Collection<TopicDescription> found;
+    Map<String, TopicDescription> found;
     try {
-      found = application.cluster().describe(topics, PATIENCE).values();
+      found = application.cluster().describe(topics, PATIENCE);
     } catch (InterruptException e) {
       throw e;
     } catch (KafkaException e) {
       String why =
           "no broker at %s answers (%s)"
               .formatted(application.cluster().address(), Failures.explain(e));
-      return new Survey(false, Optional.of(why), false);
+      return new Survey(false, Optional.of(why), Optional.empty());
     }
-    boolean grown =
-        found.stream()
-            .anyMatch(
-                topic ->
-                    topic.partitions().size()
-                        > inputs.getOrDefault(topic.name(), Integer.MAX_VALUE));
-    boolean remade = found.stream().anyMatch(topic -> isRemade(topic, deployment.topicIds()));
     return new Survey(
         true,
-        found.stream().flatMap(Survey::offline).findFirst(),
-        grown || remade || found.size() < topics.size());
+        found.values().stream().flatMap(Survey::offline).findFirst(),
+        topics.stream().flatMap(name -> misfit(name, found.get(name), deployment)).findFirst());
   }
 
-  private static boolean isRemade(TopicDescription topic, Map<String, String> ids) {
-    String id = ids.get(topic.name());
-    return id != null && !id.equals(topic.topicId().toString());
+  private static Stream<String> misfit(
+      String name, @Nullable TopicDescription topic, Deployment deployment) {
+    String id = deployment.topicIds().get(name);
+    if (topic == null || (id != null && !id.equals(topic.topicId().toString()))) {
+      return Stream.of("Topic '%s' has been deleted".formatted(name));
+    }
+    int known = deployment.manifest().inputPartitions().getOrDefault(name, Integer.MAX_VALUE);
+    return topic.partitions().size() > known
+        ? Stream.of("Input topic '%s' has gained partitions".formatted(name))
+        : Stream.empty();
   }
 
   private static Stream<String> offline(TopicDescription topic) {

@@ -19,6 +19,10 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.SaslConfigs;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.common.security.JaasContext;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -179,7 +183,22 @@ final class UserSettings {
         setting + " is refused: Millrace's guarantees rest on its own value. " + remedy);
   }
 
+  /** Kafka's parser quotes the word at which it stopped, which can be a part of the password. */
+  private static void requireJaas(Setting setting) {
+    try {
+      JaasContext.loadClientContext(Map.of(setting.name(), new Password(setting.text())));
+    } catch (IllegalArgumentException | KafkaException e) {
+      throw new IllegalArgumentException(
+          setting
+              + " is refused: sasl.jaas.config does not parse, or names a login module that Kafka"
+              + " forbids. Put each value in quotes, and end with ';'.");
+    }
+  }
+
   private static void requireSafe(Setting setting) {
+    if (setting.name().equals(SaslConfigs.SASL_JAAS_CONFIG) && !setting.text().contains("${")) {
+      requireJaas(setting);
+    }
     Set<String> allowed = GUARDED.get(setting.name());
     if ((allowed != null && !allowed.contains(setting.text().toLowerCase(Locale.ROOT)))
         || (setting.name().equals("retries") && setting.hasValue(0))) {

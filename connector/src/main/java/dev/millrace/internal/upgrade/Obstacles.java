@@ -248,6 +248,8 @@ final class Obstacles {
   }
 
   private static String mapping(String from, String to) {
-    return "--transformNameMapping=" + JsonNodeFactory.instance.objectNode().put(from, to);
+    String json = JsonNodeFactory.instance.objectNode().put(from, to).toString();
+    // Quoted for a shell. JSON has another spelling for the one character that would end that.
+    return "--transformNameMapping='" + json.replace("'", "\\u0027") + "'";
   }
 }

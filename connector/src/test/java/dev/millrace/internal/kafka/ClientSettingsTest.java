@@ -137,6 +137,17 @@ class ClientSettingsTest {
   }
 
   @Test
+  void aLoginThatDoesNotParseIsNotShownWhicheverClientItIsFor() throws IOException {
+    file("producer.sasl.jaas.config=a.Module required password=sword fish2;");
+    copy(Map.of(), Map.of());
+
+    assertThatThrownBy(this::settings)
+        .hasMessageContaining("producer.sasl.jaas.config")
+        .hasMessageNotContaining("fish2")
+        .hasNoCause();
+  }
+
+  @Test
   void secretsThatConflictAreNotShown() {
     copy(Map.of("sasl.jaas.config", "swordfish1"), Map.of("sasl.jaas.config", "swordfish2"));
 

@@ -145,7 +145,8 @@ class KeyedStepsTest {
             "its state 'kept' was a value of VarLongCoder and is now a value of StringUtf8Coder")
         .contains(
             "its window function was FixedWindows of PT60S at PT0S and is now FixedWindows of PT120S")
-        .contains("--transformNameMapping={\"Sum\":\"\"}", "--applicationId", "dev.millrace.Reset");
+        .contains(
+            "--transformNameMapping='{\"Sum\":\"\"}'", "--applicationId", "dev.millrace.Reset");
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.millrace.examples.watch;
 
 import dev.millrace.examples.support.ExampleCommand;
 import dev.millrace.examples.support.TextClient;
+import dev.millrace.examples.support.UserError;
 import dev.millrace.examples.support.Workspace;
 import org.apache.beam.sdk.Pipeline;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,9 @@ public final class WatchCommand extends ExampleCommand {
 
   @Override
   protected void run(Workspace workspace) {
+    if (statusPort == 0) {
+      throw new UserError("Give --statusPort a port of your own choice, not 0.");
+    }
     String clicks = workspace.cluster().createTopic("clicks", 4);
     String traffic = workspace.cluster().createTopic("traffic", 1);
     Pipeline pipeline =

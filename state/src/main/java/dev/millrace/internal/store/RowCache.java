@@ -31,6 +31,7 @@ final class RowCache {
   private long[] slots = new long[2 * FIRST_CAPACITY];
 
   private long bytes;
+  private int hand;
 
   /** What a pass over all rows costs, at most. */
   int capacity() {
@@ -145,6 +146,20 @@ final class RowCache {
       }
     }
     slots[gap] = 0;
+  }
+
+  /** Up to so many rows, and the next ones at the next call. They are roughly the oldest. */
+  List<CachedRow> oldest(int count) {
+    int from = hand < rows.size() ? hand : 0;
+    hand = Math.min(rows.size(), from + count);
+    return List.copyOf(rows.subList(from, hand));
+  }
+
+  /** Takes out all rows, of which none is unsaved. */
+  void clear() {
+    rows.clear();
+    Arrays.fill(slots, 0);
+    bytes = 0;
   }
 
   List<CachedRow> select(Predicate<CachedRow> wanted) {

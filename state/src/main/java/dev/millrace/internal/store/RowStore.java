@@ -23,6 +23,10 @@ public final class RowStore implements Rows, AutoCloseable {
   private static final long SAVE_INTERVAL_MILLIS = 30_000;
 
   private static final long SMALL_CHANGELOG = 1_000;
+
+  /** A full cache gives up one of this many parts. */
+  private static final int EVICTED_PARTS = 8;
+
   private static final int SAVE_BATCH_ROWS = 2_000;
   private static final long ACCOUNTING_STEP = 16 << 10;
 
@@ -52,6 +56,10 @@ public final class RowStore implements Rows, AutoCloseable {
   private long accountedBytes;
   private boolean uncommitted;
   private boolean restoring;
+  private @Nullable SaveRound round;
+
+  /** The disk holds rows of a transaction that had not committed when they were written. */
+  private boolean spilled;
 
   /** The cache has every row, so a miss need not ask the disk. */
   private boolean complete;
@@ -197,15 +205,14 @@ public final class RowStore implements Rows, AutoCloseable {
       savedAtMillis = nowMillis;
     }
     boolean due = nowMillis - savedAtMillis >= SAVE_INTERVAL_MILLIS && worthSaving(flushedOffset);
-    boolean spilled = disk.exists() && savedOffset == Disk.NO_POSITION;
-    boolean full = isFull();
-    if (due || spilled || full) {
-      save(offset, full);
+    if (spilled) {
+      save(offset, false);
+      flush(nowMillis);
+    } else if (round != null || due) {
+      saveAPart(nowMillis);
     }
-    if (due || spilled) {
-      disk.flush();
-      flushedOffset = offset;
-      savedAtMillis = nowMillis;
+    while (isFull()) {
+      evict(cache.oldest(cache.capacity() / EVICTED_PARTS));
     }
     if (disk.exists()) {
       freshness.renew();
@@ -245,16 +252,67 @@ public final class RowStore implements Rows, AutoCloseable {
     accountedBytes = cache.bytes();
   }
 
-  /**
-   * Writes the unsaved rows. The position goes last: committed rows that are newer than the
-   * position do no harm, since the restore writes them again.
-   */
+  private void saveAPart(long nowMillis) {
+    SaveRound current = round;
+    if (current == null) {
+      current = new SaveRound(cache.select(row -> row.unsaved), offset);
+      round = current;
+    }
+    write(current.nextPart());
+    if (current.isOver()) {
+      setPosition(current.offset);
+      flush(nowMillis);
+    }
+  }
+
+  private void flush(long nowMillis) {
+    disk.flush();
+    flushedOffset = savedOffset;
+    savedAtMillis = nowMillis;
+  }
+
+  /** Writes all unsaved rows at once. */
   private void save(long position, boolean evict) {
     if (position == Disk.NO_POSITION) {
-      disk.write(batch -> batch.setPosition(position));
+      setPosition(position);
     }
-    List<CachedRow> rows = cache.select(row -> row.unsaved);
-    rows.sort((a, b) -> Arrays.compareUnsigned(a.key, b.key));
+    write(cache.select(row -> row.unsaved));
+    setPosition(position);
+    if (evict) {
+      complete = false;
+      cache.clear();
+      report();
+    }
+  }
+
+  /**
+   * The position goes after the rows: committed rows that are newer than the position do no harm,
+   * since the restore writes them again.
+   */
+  private void setPosition(long position) {
+    disk.write(batch -> batch.setPosition(position));
+    savedOffset = position;
+    spilled = position == Disk.NO_POSITION;
+    round = null;
+    freshness.renew();
+  }
+
+  private void evict(List<CachedRow> rows) {
+    complete = false;
+    List<CachedRow> leftAfterWriting =
+        rows.stream().filter(row -> row.exists() || !row.unsaved).toList();
+    write(rows);
+    leftAfterWriting.forEach(cache::remove);
+    report();
+  }
+
+  /** Writes those that are still unsaved, and forgets the deleted ones among them. */
+  private void write(List<CachedRow> candidates) {
+    List<CachedRow> rows =
+        candidates.stream()
+            .filter(row -> row.unsaved)
+            .sorted((a, b) -> Arrays.compareUnsigned(a.key, b.key))
+            .toList();
     for (int start = 0; start < rows.size(); ) {
       int end = start;
       for (long bytes = 0;
@@ -266,15 +324,11 @@ public final class RowStore implements Rows, AutoCloseable {
       disk.write(batch -> slice.forEach(row -> batch.put(row.key, row.value())));
       start = end;
     }
-    disk.write(batch -> batch.setPosition(position));
-    savedOffset = position;
-    freshness.renew();
     for (CachedRow row : rows) {
       row.onDisk = row.exists();
       cache.setUnsaved(row, false);
+      forgetIfGone(row);
     }
-    complete &= !evict;
-    cache.select(row -> evict || !row.exists()).forEach(cache::remove);
     report();
   }
 

@@ -63,6 +63,28 @@ class RowStoreTest {
   }
 
   @Test
+  void aSaveInPartsSurvivesChangesAndACrashBetweenThem() {
+    for (int commits = 0; commits < 4; commits++) {
+      try (LoggedStore store = new LoggedStore(LoggedStore.AMPLE_HEAP)) {
+        fill(store.rows(), 0, 35_000);
+        store.commitMuchLater();
+        for (int i = 0; i < commits; i++) {
+          store.rows().delete(key(i));
+          store.rows().delete(key(34_999 - i));
+          store.commit();
+        }
+        store.rows().delete(key(20_000));
+        store.reopen();
+
+        assertThat(store.restored()).isEqualTo((commits < 3 ? 35_000 : 0) + 2 * commits);
+        assertThat(store.rows().withPrefix(Table.CELL.key().toArray()))
+            .toIterable()
+            .hasSize(35_000 - 2 * commits);
+      }
+    }
+  }
+
+  @Test
   void dropsADiskThatAnAbortedTransactionSpilledTo() {
     try (LoggedStore store = new LoggedStore(LoggedStore.TINY_HEAP)) {
       fill(store.rows(), 0, 2000);

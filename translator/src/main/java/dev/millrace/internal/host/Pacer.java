@@ -96,12 +96,15 @@ final class Pacer implements Driver {
     }
   }
 
-  /** Lets the stores of idle tasks save what their last work left on the heap. */
+  /**
+   * Lets the stores of idle tasks save what their last work left on the heap. That can take long,
+   * so it waits until no transaction is open.
+   */
   void checkpointIdle() {
     long now = System.currentTimeMillis();
-    if (now - checkpointedMillis >= IDLE_CHECKPOINT_MILLIS) {
+    if (inTransaction.isEmpty() && now - checkpointedMillis >= IDLE_CHECKPOINT_MILLIS) {
       checkpointedMillis = now;
-      tasks.stream().filter(task -> !inTransaction.contains(task)).forEach(t -> t.checkpoint(now));
+      tasks.forEach(task -> task.checkpoint(now));
     }
   }
 

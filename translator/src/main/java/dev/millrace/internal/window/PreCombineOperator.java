@@ -126,13 +126,17 @@ public final class PreCombineOperator extends Operator {
       mostSlots = Math.min(mostSlots, fit);
     }
     if (slots > mostSlots) {
-      flush();
+      emitSlots(); // In the middle of a unit, which must stay one for the other steps that take it.
     }
   }
 
   @Override
   protected void flush() {
     task.nextUnit();
+    emitSlots();
+  }
+
+  private void emitSlots() {
     windows.forEach(
         (window, ofWindow) -> {
           for (Slot slot : ofWindow.values()) {

@@ -17,6 +17,8 @@ public final class FlinkEngine {
       taskmanager.host: 127.0.0.1
       taskmanager.bind-host: 127.0.0.1
       execution.checkpointing.incremental: true
+      state.backend.rocksdb.use-bloom-filter: true
+      state.backend.rocksdb.timer-service.factory: HEAP
       restart-strategy.type: none
       """;
 

@@ -29,7 +29,7 @@ final class LatencyCommand implements Callable<Integer> {
   List<Engine> engines = List.of(Engine.MILLRACE, Engine.DSL);
 
   @Option(names = "--seconds", description = "Of warm-up, and of steady flow (${DEFAULT-VALUE}).")
-  int seconds = 15;
+  int seconds = 20;
 
   @Option(names = "--lone-records", description = "Records on a quiet topic (${DEFAULT-VALUE}).")
   int loneRecords = 9;

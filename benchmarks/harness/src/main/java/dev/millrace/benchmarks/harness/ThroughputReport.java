@@ -65,7 +65,7 @@ final class ThroughputReport {
                     data.timed(),
                     data.warmUp(),
                     data.keys(),
-                    overFastestPeer(rates(row)))));
+                    overFastestPeer(row))));
     return text.append("\nFlink's sink is at-least-once; the other engines are exactly-once.\n")
         .toString();
   }
@@ -92,7 +92,12 @@ final class ThroughputReport {
         runs.median(Result::longestPauseSeconds));
   }
 
-  private static String overFastestPeer(Map<Engine, Double> rates) {
+  private static String overFastestPeer(Map<Engine, Runs<Result>> row) {
+    if (row.entrySet().stream()
+        .anyMatch(runs -> runs.getKey().isPeer() && runs.getValue().failed())) {
+      return "a peer failed";
+    }
+    Map<Engine, Double> rates = rates(row);
     return rates.entrySet().stream()
         .filter(rate -> rate.getKey().isPeer())
         .max(Map.Entry.comparingByValue())

@@ -16,11 +16,13 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.apache.beam.runners.core.StateNamespaces;
-import org.apache.beam.runners.core.StateTag;
 import org.apache.beam.runners.core.StateTags;
+import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.coders.VarLongCoder;
 import org.apache.beam.sdk.state.ValueState;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
 import org.apache.beam.sdk.values.WindowingStrategy;
 import org.apache.commons.io.file.PathUtils;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -32,8 +34,10 @@ import org.openjdk.jmh.annotations.TearDown;
 @SuppressWarnings("NullAway.Init") // JMH calls the set-up first.
 public class StateBenchmark extends Timed {
   private static final int KEYS = 500_000;
-  private static final StateTag<ValueState<Long>> TOTAL =
-      StateTags.value("total", VarLongCoder.of());
+  private static final KeyedState.Name<ValueState<Long>> TOTAL =
+      KeyedState.Name.of(StateTags.value("total", VarLongCoder.of()));
+  private static final Coder<BoundedWindow> WINDOWS =
+      Coding.windowCoder(WindowingStrategy.globalDefault());
 
   /** The rows fit in the larger cache, and are mostly in RocksDB with the smaller. */
   @Param({"256", "8"})
@@ -54,7 +58,7 @@ public class StateBenchmark extends Timed {
     directory = Files.createTempDirectory("millrace-jmh-");
     memory = new StoreMemory(256L << 20, cacheMegabytes << 20);
     rows = new RowStore(directory.resolve("rows"), memory, UUID.randomUUID(), (key, value) -> {});
-    Namespaces namespaces = new Namespaces(Coding.windowCoder(WindowingStrategy.globalDefault()));
+    Namespaces namespaces = new Namespaces(WINDOWS);
     state =
         new KeyedState(new Storage(rows), new Holds(rows, 0), namespaces, ValueCoders.UNCHANGED);
     for (int i = 0; i < KEYS; i++) {
@@ -65,7 +69,8 @@ public class StateBenchmark extends Timed {
   @Benchmark
   public void update() {
     state.setKey(null, keys[next(KEYS)]);
-    ValueState<Long> total = state.state(StateNamespaces.global(), TOTAL);
+    ValueState<Long> total =
+        state.state(StateNamespaces.window(WINDOWS, GlobalWindow.INSTANCE), TOTAL);
     total.write(Objects.requireNonNullElse(total.read(), 0L) + 1);
     if (++updates % 10_000 == 0) {
       rows.logChanges();
