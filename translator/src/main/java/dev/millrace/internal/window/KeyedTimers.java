@@ -56,6 +56,9 @@ public final class KeyedTimers implements TimerInternals {
   /** When the end of time arrived. Later timers never fire, or loops of them would put it off. */
   private long clockEnd = Long.MAX_VALUE;
 
+  /** When a watermark arrived that still waits for the timers that were due by then. */
+  private long riseSeenAt = Long.MAX_VALUE;
+
   /**
    * Opens a task's state and timers.
    *
@@ -100,8 +103,8 @@ public final class KeyedTimers implements TimerInternals {
 
   /**
    * Raises the input watermark, and fires the event-time timers that it has passed. Timers of the
-   * clock that are due go first, since the new watermark may close their windows. At the end of
-   * time all windows are closed, and those that are left are dropped.
+   * clock that are due as it arrives go first, since it may close their windows. At the end of time
+   * all windows are closed, and those that are left are dropped.
    *
    * @return false if time ran out first
    */
@@ -110,8 +113,13 @@ public final class KeyedTimers implements TimerInternals {
       clockEnd = Math.min(clockEnd, clock.millis());
     }
     if (mayRise(watermark)) {
-      fireByClock();
+      riseSeenAt = Math.min(riseSeenAt, now());
+      fireDueBy(riseSeenAt, task::hasTime);
+      if (dueAt(firstByClock()) <= riseSeenAt) {
+        return false;
+      }
     }
+    riseSeenAt = Long.MAX_VALUE;
     if (mayRise(watermark)) {
       input.set(watermark);
     }
@@ -189,10 +197,16 @@ public final class KeyedTimers implements TimerInternals {
   }
 
   private void fireByClock(BooleanSupplier goOn) {
-    if (dueAt(firstByClock()) == Long.MAX_VALUE) {
-      return;
+    if (dueAt(firstByClock()) != Long.MAX_VALUE) {
+      fireDueBy(now(), goOn);
     }
-    long now = Math.min(clock.millis(), clockEnd);
+  }
+
+  private long now() {
+    return Math.min(clock.millis(), clockEnd);
+  }
+
+  private void fireDueBy(long now, BooleanSupplier goOn) {
     for (boolean hasTime = true; hasTime && dueAt(firstByClock()) <= now; ) {
       fire(firstByClock());
       hasTime = goOn.getAsBoolean();

@@ -12,6 +12,8 @@ import dev.millrace.internal.store.StoredRow;
 import dev.millrace.internal.task.Application;
 import dev.millrace.internal.task.TaskContext;
 import java.lang.reflect.Proxy;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -27,12 +29,12 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** The two stages around one Redistribute, as tasks with rows on the heap and no Kafka. */
-final class Tasks {
+public final class Tasks {
   final Plan plan;
   final List<ProducerRecord<byte[], byte[]>> sent = new ArrayList<>();
   private final Application application;
 
-  Tasks(int partitions) {
+  public Tasks(int partitions) {
     Pipeline pipeline = Pipeline.create();
     pipeline.apply(Impulse.create()).apply(WithKeys.of("key")).apply("Move", Redistribute.byKey());
     plan = Plan.of(pipeline, TopicBindings.NONE);
@@ -49,6 +51,8 @@ final class Tasks {
             64L << 20,
             "bufferBytes",
             1L << 20,
+            "clock",
+            InstantSource.fixed(Instant.ofEpochMilli(1000)),
             "isDraining",
             false);
     application =
@@ -61,11 +65,11 @@ final class Tasks {
   }
 
   /** A task of the sending (0) or the receiving (1) stage. The same rows make it a restart. */
-  TaskContext open(int stage, HeapRows rows) {
+  public TaskContext open(int stage, HeapRows rows) {
     return new TaskContext(application, plan.stages().get(stage), 0, rows, sent::add);
   }
 
-  static final class HeapRows implements Rows {
+  public static final class HeapRows implements Rows {
     final NavigableMap<byte[], byte[]> rows = new TreeMap<>(Arrays::compareUnsigned);
 
     @Override
