@@ -11,7 +11,6 @@ import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
 import java.time.InstantSource;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.beam.runners.core.StateNamespace;
 import org.apache.beam.runners.core.TimerInternals;
@@ -52,6 +51,9 @@ public final class KeyedTimers implements TimerInternals {
   private boolean firing;
   private boolean closing;
   private boolean usedInBundle;
+
+  /** How far processing time is ahead of the clock: see {@link #fireUpToNow}. */
+  private long leadMillis;
 
   /** When the end of time arrived. Later timers never fire, or loops of them would put it off. */
   private long clockEnd = Long.MAX_VALUE;
@@ -184,16 +186,13 @@ public final class KeyedTimers implements TimerInternals {
   }
 
   /**
-   * Fires all timers that the clock has reached. For one that is set for this very millisecond, it
-   * waits for the next.
+   * Fires all timers that the clock has reached, also those of this very millisecond. They see the
+   * next one: to wait for it would let only a thousand units through in a second.
    */
   public void fireUpToNow() {
-    if (dueAt(firstByClock()) == clock.millis() + 1) {
-      for (long now = System.currentTimeMillis(); now == System.currentTimeMillis(); ) {
-        LockSupport.parkNanos(100_000);
-      }
-    }
+    leadMillis = 1;
     fireByClock(() -> true);
+    leadMillis = 0;
   }
 
   private void fireByClock(BooleanSupplier goOn) {
@@ -203,7 +202,7 @@ public final class KeyedTimers implements TimerInternals {
   }
 
   private long now() {
-    return Math.min(clock.millis(), clockEnd);
+    return Math.min(clock.millis() + leadMillis, clockEnd);
   }
 
   private void fireDueBy(long now, BooleanSupplier goOn) {
@@ -294,7 +293,7 @@ public final class KeyedTimers implements TimerInternals {
 
   @Override
   public Instant currentProcessingTime() {
-    return Instant.ofEpochMilli(clock.millis());
+    return Instant.ofEpochMilli(clock.millis() + leadMillis);
   }
 
   /**
@@ -304,7 +303,9 @@ public final class KeyedTimers implements TimerInternals {
    */
   @Override
   public Instant currentSynchronizedProcessingTime() {
-    return firing ? Instant.ofEpochMilli(clock.millis() + 1) : BoundedWindow.TIMESTAMP_MIN_VALUE;
+    return firing
+        ? Instant.ofEpochMilli(clock.millis() + leadMillis + 1)
+        : BoundedWindow.TIMESTAMP_MIN_VALUE;
   }
 
   @Override
