@@ -47,7 +47,7 @@ abstract class FnHead extends Head {
   }
 
   @Override
-  public final void close() {
+  public void close() {
     sideInputs.close();
     fn().tearDown();
   }

@@ -1,11 +1,17 @@
 package dev.millrace.internal.pardo;
 
+import java.io.IOException;
+import java.lang.reflect.Field;
 import java.util.function.BooleanSupplier;
+import org.apache.beam.sdk.io.BoundedSource;
 import org.apache.beam.sdk.io.OffsetBasedSource;
+import org.apache.beam.sdk.io.Read;
 import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
 import org.apache.beam.sdk.transforms.splittabledofn.SplitResult;
 import org.apache.beam.sdk.values.TimestampedValue;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Lets a BoundedSource be checkpointed. Its reader refuses to split at the record that it has just
@@ -15,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <em>paused</em> instead. Its checkpoint is the whole source and the count of records read.
  */
 final class SourceTracker extends RestrictionTracker<Object, Object> {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceTracker.class);
   private static final double[] FRACTIONS = {0, 1e-9, 1e-7, 1e-5, 1e-3, 1e-2, 1e-1};
 
   /** A source that can neither split nor pause is asked after every output. */
@@ -104,5 +111,25 @@ final class SourceTracker extends RestrictionTracker<Object, Object> {
   @Override
   public IsBounded isBounded() {
     return tracker.isBounded();
+  }
+
+  /** Beam's tracker keeps its reader to itself, and closes it only at the source's end. */
+  void close() {
+    try {
+      for (Field field : tracker.getClass().getDeclaredFields()) {
+        if (field.getType() == BoundedSource.BoundedReader.class
+            && tracker.getClass().getName().startsWith(Read.class.getName() + "$")) {
+          field.setAccessible(true);
+          BoundedSource.BoundedReader<?> reader =
+              (BoundedSource.BoundedReader<?>) field.get(tracker);
+          field.set(tracker, null);
+          if (reader != null) {
+            reader.close();
+          }
+        }
+      }
+    } catch (IllegalAccessException | IOException | RuntimeException e) {
+      LOG.warn("The reader of {} failed to close.", currentRestriction(), e);
+    }
   }
 }

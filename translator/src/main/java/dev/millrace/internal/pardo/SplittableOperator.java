@@ -41,8 +41,8 @@ public final class SplittableOperator extends FnHead {
   private final SplittableProcessElementInvoker<Object, Object, Object, Object, Object> slicer;
   private final boolean bounded;
 
-  /** The open readers of paused sources, by their work's id. Such work goes first, so few are. */
-  private final Map<Long, SourceTracker> paused = new HashMap<>();
+  /** The running source and the paused ones, by their work's id. Those go first, so few are. */
+  private final Map<Long, SourceTracker> sources = new HashMap<>();
 
   public SplittableOperator(TaskContext task, Step.Splittable step, TaggedOutputs outputs) {
     super(task, step, step.shuffle().valueCoder());
@@ -55,7 +55,7 @@ public final class SplittableOperator extends FnHead {
         new OutputAndTimeBoundedSplittableProcessElementInvoker<>(
             fn.fn(),
             task.application().options(),
-            bounded ? outputs : new UnitEach(),
+            step.emitsUnits() ? new UnitEach() : outputs,
             Untyped.<TupleTag<Object>>cast(spec.mainTag()),
             sideInputs,
             task.application().scheduler(),
@@ -64,9 +64,7 @@ public final class SplittableOperator extends FnHead {
             task::finalizer);
   }
 
-  /**
-   * What an endless source emits is like a topic's records, however many one call catches up on.
-   */
+  /** What a stream emits is like a topic's records, however many one call catches up on. */
   private final class UnitEach implements WindowedValueMultiReceiver {
     @Override
     public <T> void output(TupleTag<T> tag, WindowedValue<T> element) {
@@ -140,6 +138,8 @@ public final class SplittableOperator extends FnHead {
       restrictions.add(
           new Restrictions.Work(
               work.id(), now, work.hold(), true, work.recordsRead(), work.estimatorState(), pair));
+    } else {
+      closeSource(work.id());
     }
   }
 
@@ -156,7 +156,6 @@ public final class SplittableOperator extends FnHead {
     SourceTracker source =
         arguments.restriction() instanceof BoundedSource ? open(work, arguments) : null;
     if (source != null && !source.resumeAfter(work.recordsRead(), task::hasTime)) {
-      paused.put(work.id(), source);
       restrictions.add(work);
       return;
     }
@@ -169,13 +168,14 @@ public final class SplittableOperator extends FnHead {
             fn.invoker().invokeNewWatermarkEstimator(arguments),
             spec.viewsByParameter());
     Object rest = result.getResidualRestriction();
+    long recordsRead = 0;
+    if (rest != null && source != null && source.isPaused()) {
+      recordsRead = source.recordsRead();
+    } else {
+      closeSource(work.id());
+    }
     if (rest == null) {
       return;
-    }
-    long recordsRead = 0;
-    if (source != null && source.isPaused()) {
-      paused.put(work.id(), source);
-      recordsRead = source.recordsRead();
     }
     DoFn.ProcessContinuation asked = result.getContinuation();
     boolean idle = asked.shouldResume() && outputs.count() == outputsBefore;
@@ -195,8 +195,15 @@ public final class SplittableOperator extends FnHead {
 
   private SourceTracker open(
       Restrictions.Work work, RestrictionArguments<Object, Object> arguments) {
-    SourceTracker open = paused.remove(work.id());
-    return open != null ? open : new SourceTracker(fn.invoker().invokeNewTracker(arguments));
+    return sources.computeIfAbsent(
+        work.id(), id -> new SourceTracker(fn.invoker().invokeNewTracker(arguments)));
+  }
+
+  private void closeSource(long id) {
+    SourceTracker source = sources.remove(id);
+    if (source != null) {
+      source.close();
+    }
   }
 
   private long workDueIn() {
@@ -221,5 +228,11 @@ public final class SplittableOperator extends FnHead {
   @Override
   protected void announce() {
     sideInputs.announce(Math.min(outputWatermark(), restrictions.firstWindowEnd()));
+  }
+
+  @Override
+  public void close() {
+    sources.values().forEach(SourceTracker::close);
+    super.close();
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.internal.plan;
 
 import dev.millrace.internal.io.TopicRead;
 import dev.millrace.internal.io.TopicWrite;
+import dev.millrace.internal.splittable.LimitedRead;
 import java.util.List;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.testing.TestStream;
@@ -142,6 +143,11 @@ public sealed interface Step {
     public boolean isBounded() {
       return DoFnSignatures.signatureForDoFn(fn.fn()).isBoundedPerElement()
           == PCollection.IsBounded.BOUNDED;
+    }
+
+    /** Whether each output is a unit, like a topic's record. If not, all of one call are one. */
+    public boolean emitsUnits() {
+      return !isBounded() || fn.fn() instanceof LimitedRead;
     }
   }
 
