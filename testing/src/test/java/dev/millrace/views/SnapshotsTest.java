@@ -80,6 +80,37 @@ class SnapshotsTest {
     }
   }
 
+  @Test
+  void aSnapshotThatHasWaitedForAnotherViewIsOnePane() {
+    Pipeline pipeline = Lookups.pipeline();
+    PCollectionView<String> gate =
+        OFFLINE
+            .read(pipeline)
+            .apply("Gates", Values.create())
+            .apply("EachGate", Lookups.eachElement())
+            .apply("Gate", View.asSingleton());
+    PCollection<String> versions = Lookups.read(pipeline, OFFLINE, "side").apply(Values.create());
+    PCollectionView<Map<Integer, String>> view =
+        rows(versions, ROWS, Firing.BY_COUNT)
+            .apply(
+                "Wait",
+                MapElements.into(
+                        TypeDescriptors.kvs(TypeDescriptors.integers(), TypeDescriptors.strings()))
+                    .via(
+                        Contextful.fn(
+                            (KV<Integer, String> row, Contextful.Fn.Context context) -> row,
+                            Requirements.requiresSideInputs(gate))))
+            .apply("Snapshot", View.asMap());
+    try (Driven run = new Driven(pipeline)) {
+      run.send("side", "", "one", 0);
+      run.send("side", "", "two", 0);
+
+      run.ask("open", 0);
+
+      assertThat(run.text(view, SnapshotsTest::describe)).isEqualTo(ROWS + " of [two]");
+    }
+  }
+
   @ParameterizedTest
   @EnumSource
   void largeSnapshotsFromSeveralTasksAreNeverCutOrMixed(Firing firing) {
@@ -157,6 +188,11 @@ class SnapshotsTest {
 
   private static PCollectionView<Map<Integer, String>> snapshots(
       PCollection<String> versions, int rows, Firing firing) {
+    return rows(versions, rows, firing).apply("Snapshot", View.asMap());
+  }
+
+  private static PCollection<KV<Integer, String>> rows(
+      PCollection<String> versions, int rows, Firing firing) {
     return versions
         .apply(firing.window())
         .apply(
@@ -166,8 +202,7 @@ class SnapshotsTest {
                     version ->
                         IntStream.range(0, rows)
                             .mapToObj(key -> KV.of(key, version + " ".repeat(100)))
-                            .toList()))
-        .apply("Snapshot", View.asMap());
+                            .toList()));
   }
 
   private static String describe(Map<Integer, String> map) {

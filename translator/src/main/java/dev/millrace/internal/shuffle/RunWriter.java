@@ -26,6 +26,7 @@ public final class RunWriter {
   private final Coding coding;
   private final ByteWriter out = new ByteWriter();
   private long unit;
+  private boolean continues;
   private int lastEntry;
   private long timestamp;
   private @Nullable BoundedWindow window;
@@ -52,7 +53,7 @@ public final class RunWriter {
     boolean metadata = Metadata.isOn(element);
     lastEntry = out.size();
     out.u8(
-        (ofUnit != unit || out.size() == 0 ? UNIT : 0)
+        (ofUnit != unit || (out.size() == 0 && !continues) ? UNIT : 0)
             | (sameWindow ? 0 : WINDOWS)
             | (samePane ? 0 : PANE)
             | (metadata ? METADATA : 0));
@@ -82,6 +83,12 @@ public final class RunWriter {
     add(element, ofUnit, buffer, buffer.reset().value(coding.value(), element.getValue()));
   }
 
+  /** Lets the first entry go on with a unit, for a run that is read right after that unit's. */
+  public void continueUnit(long begun) {
+    unit = begun;
+    continues = true;
+  }
+
   /** Ends a run that has entries, given the unit of the element that will start the next. */
   void endBefore(long nextUnit) {
     if (nextUnit == unit) {
@@ -97,6 +104,7 @@ public final class RunWriter {
   /** Starts a new run. */
   public void reset() {
     out.reset();
+    continues = false;
     timestamp = 0;
     window = null;
     pane = PaneInfo.NO_FIRING;

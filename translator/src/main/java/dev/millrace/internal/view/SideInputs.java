@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.plan.Flow;
 import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.Triggers;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.progress.TaskProgress.Hold;
@@ -14,8 +16,10 @@ import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.StallLog;
 import dev.millrace.internal.task.TaskContext;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -93,7 +97,30 @@ public final class SideInputs implements SideInputReader {
       byView.put(reader.spec().view(), reader);
     }
     sortedBy = Stream.of(readers).filter(each -> each.spec().expires()).findFirst().orElse(null);
-    waiting = new WaitingRoom(task, coding, task.numberOf(step.name()));
+    waiting = new WaitingRoom(task, coding, task.numberOf(step.name()), needsWholeUnits(task, step));
+  }
+
+  /**
+   * Whether the step leads, within its stage, to a view that could show part of a unit. Elsewhere a
+   * turn may end inside one, as it must if a slow step is to get through a slice of a file.
+   */
+  private static boolean needsWholeUnits(TaskContext task, Step step) {
+    Set<Flow> reached = new HashSet<>(step.outputs());
+    Set<String> shuffles = new HashSet<>();
+    for (Step each : task.stage().steps()) {
+      if (each instanceof Step.Splittable source && !source.emitsUnits()) {
+        return false;
+      }
+      if (!Collections.disjoint(each.inputs(), reached)) {
+        reached.addAll(each.outputs());
+        if (each instanceof Step.Send send) {
+          shuffles.add(send.shuffle().id());
+        }
+      }
+    }
+    return task.application().plan().steps(Step.Publish.class).stream()
+        .map(Step.Publish::shuffle)
+        .anyMatch(view -> shuffles.contains(view.id()) && !Triggers.firesOnce(view.windowing()));
   }
 
   /** Returns true if the caller may process the element now. If not, it has been taken care of. */

@@ -21,15 +21,22 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The queue's name is the step's number, a time to sort by, and a key part of the side windows.
  * {@code WAITING | name} holds the earliest timestamp, how many elements of the first run have
- * left, and the main window of one element. That timestamp is also among the step's holds.
+ * left, and the main window of one element. That timestamp is also among the step's holds. A unit
+ * may go on from one run into the next.
  */
 final class Waiting {
   private static final int RUN_BYTES = 32 << 10;
 
   private static final long NO_ROW = Long.MAX_VALUE;
 
-  /** What all queues of a step have in common. */
-  record Shared(TaskContext task, Coding coding, RowHeap index, Holds holds) {}
+  private static final long NO_UNIT = -1;
+
+  /**
+   * What all queues of a step have in common.
+   *
+   * @param wholeUnits whether a turn may not end inside a unit
+   */
+  record Shared(TaskContext task, Coding coding, RowHeap index, Holds holds, boolean wholeUnits) {}
 
   private final Shared shared;
   private final TaskContext task;
@@ -39,6 +46,7 @@ final class Waiting {
   private long hold;
   private long savedHold;
   private long left;
+  private long lastUnit = NO_UNIT;
   private @Nullable RunWriter unsaved;
 
   private Waiting(Shared shared, byte[] row, BoundedWindow window, long hold, long left) {
@@ -76,10 +84,25 @@ final class Waiting {
     return new RowQueue(task.rows(), Table.read(row).rest());
   }
 
+  /** Whether its last element is of the task's current unit. */
+  boolean isInUnit() {
+    return lastUnit == task.unit();
+  }
+
+  /** Says that {@link #isInUnit} is true, which a queue that was just opened cannot know. */
+  void continueUnit() {
+    lastUnit = task.unit();
+  }
+
   /** Returns about how many bytes it added. They may be on the heap until {@link #save}. */
   int add(WindowedValue<Object> element, ByteWriter buffer) {
-    RunWriter run = unsaved == null ? new RunWriter(coding) : unsaved;
-    unsaved = run;
+    RunWriter run = unsaved;
+    if (run == null) {
+      run = new RunWriter(coding);
+      run.continueUnit(lastUnit);
+      unsaved = run;
+    }
+    lastUnit = task.unit();
     run.addWhole(element, task.unit(), buffer);
     LargeRows.checkSize("An element", buffer.size(), task.application().maxElementBytes());
     hold = Math.min(hold, element.getTimestamp().getMillis());
@@ -117,18 +140,18 @@ final class Waiting {
   /** Hands the saved elements on while the task has time. Returns whether none is left. */
   boolean release(Consumer<WindowedValue<Object>> target) {
     RowQueue queue = queue();
-    for (boolean hasTime = true; !queue.isEmpty(); left = 0) {
+    for (boolean first = true; !queue.isEmpty(); left = 0) {
       RunReader run = new RunReader(coding, new ByteReader(queue.peek()));
       for (long skipped = 0; skipped < left; skipped++) {
         run.next();
       }
-      for (; run.hasNext(); hasTime = task.hasTime(), left++) {
-        if (!hasTime) {
+      for (; run.hasNext(); first = false, left++) {
+        run.next();
+        if (!first && (run.startsUnit() || !shared.wholeUnits) && !task.hasTime()) {
           saveRow();
           return false;
         }
-        run.next();
-        if (run.startsUnit()) {
+        if (first || run.startsUnit()) {
           task.nextUnit();
         }
         target.accept(run.element());

@@ -11,9 +11,11 @@ import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.jspecify.annotations.Nullable;
@@ -36,12 +38,21 @@ final class WaitingRoom {
   private long unsavedBytes;
   private long unsavedHold = Watermarks.END;
 
-  WaitingRoom(TaskContext task, Coding coding, long step) {
+  /** The rows of the queues that were saved in the middle of {@link #savedInUnit}. */
+  private final Set<ByteKey> unfinished = new HashSet<>();
+
+  private long savedInUnit;
+
+  WaitingRoom(TaskContext task, Coding coding, long step, boolean wholeUnits) {
     this.task = task;
     prefix = Table.WAITING.key().sortable(step).toArray();
     shared =
         new Waiting.Shared(
-            task, coding, new RowHeap(task.rows(), prefix), new Holds(task.rows(), HOLDS, step));
+            task,
+            coding,
+            new RowHeap(task.rows(), prefix),
+            new Holds(task.rows(), HOLDS, step),
+            wholeUnits);
   }
 
   /** The row of the queue for some side windows. Queues are in the order of {@code end}. */
@@ -65,6 +76,9 @@ final class WaitingRoom {
           stored == null
               ? Waiting.create(shared, row.bytes(), window)
               : Waiting.open(shared, row.bytes(), stored);
+      if (stored != null && savedInUnit == task.unit() && unfinished.contains(row)) {
+        queue.continueUnit();
+      }
       open.put(row, queue);
     }
     unsavedBytes += queue.add(element, buffer);
@@ -75,7 +89,17 @@ final class WaitingRoom {
   }
 
   void save() {
-    open.values().forEach(Waiting::save);
+    if (savedInUnit != task.unit()) {
+      savedInUnit = task.unit();
+      unfinished.clear();
+    }
+    open.forEach(
+        (row, queue) -> {
+          queue.save();
+          if (queue.isInUnit() && unfinished.size() < MOST_OPEN) {
+            unfinished.add(row);
+          }
+        });
     open.clear();
     unsavedBytes = 0;
     unsavedHold = Watermarks.END;

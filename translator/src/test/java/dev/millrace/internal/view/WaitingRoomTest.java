@@ -1,0 +1,55 @@
+package dev.millrace.internal.view;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.internal.shuffle.Coding;
+import dev.millrace.internal.shuffle.Tasks;
+import dev.millrace.internal.state.ValueCoders;
+import dev.millrace.internal.task.TaskContext;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.beam.sdk.coders.ByteArrayCoder;
+import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
+import org.apache.beam.sdk.values.WindowedValues;
+import org.apache.beam.sdk.values.WindowingStrategy;
+import org.junit.jupiter.api.Test;
+
+class WaitingRoomTest {
+  private final TaskContext task = new Tasks(1).open(1, new Tasks.HeapRows());
+
+  @Test
+  void aUnitLargerThanTheBufferLeavesInOneTurnAsOneUnit() {
+    assertThat(turns(true, 300, 1, 2)).containsExactly(300, 1, 2);
+  }
+
+  @Test
+  void aTurnMayEndInsideAUnitThatNoViewNeedsWhole() {
+    assertThat(turns(false, 2, 1)).containsExactly(1, 1, 1);
+  }
+
+  /** Lets units of these sizes wait, and counts what leaves in each turn, which has no time. */
+  private List<Integer> turns(boolean wholeUnits, int... sizes) {
+    Coding coding =
+        Coding.whole(ByteArrayCoder.of(), WindowingStrategy.globalDefault(), ValueCoders.UNCHANGED);
+    WaitingRoom room = new WaitingRoom(task, coding, 1, wholeUnits);
+    for (int size : sizes) {
+      task.nextUnit();
+      for (int i = 0; i < size; i++) {
+        room.add(
+            room.row(0, new byte[0]),
+            GlobalWindow.INSTANCE,
+            WindowedValues.valueInGlobalWindow(new byte[10_000]));
+      }
+    }
+    room.save();
+    List<Integer> counts = new ArrayList<>();
+    while (!room.isEmpty()) {
+      List<Long> units = new ArrayList<>();
+      task.setTime(0);
+      room.first().orElseThrow().release(element -> units.add(task.unit()));
+      assertThat(units).containsOnly(units.get(0));
+      counts.add(units.size());
+    }
+    return counts;
+  }
+}
