@@ -16,6 +16,7 @@ import dev.millrace.internal.task.Elements;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.StallLog;
 import dev.millrace.internal.task.TaskContext;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -71,6 +72,9 @@ public final class SideInputs implements SideInputReader {
 
   private byte @Nullable [] passRow;
   private long waitNumber;
+
+  /** Whether elements of the queue that is being released may have gone to other queues. */
+  private boolean moved;
 
   /**
    * Opens a step's side inputs.
@@ -192,10 +196,14 @@ public final class SideInputs implements SideInputReader {
     for (Iterator<Waiting> queues = waiting.from(passRow); queues.hasNext(); ) {
       Waiting queue = queues.next();
       passRow = queue.row();
-      ViewReader.Status status = status(queue.window());
-      if (status != ViewReader.Status.WAIT) {
-        if (!queue.release(status == ViewReader.Status.READY ? target : late -> task.dropLate())) {
+      if (!belongsIn(queue, queue.window()) || status(queue.window()) != ViewReader.Status.WAIT) {
+        moved = false;
+        if (!queue.release(element -> leaves(queue, element))) {
           return false;
+        }
+        if (moved) {
+          waiting.save();
+          queues = waiting.from(passRow);
         }
         waitNumber++;
         if (queues.hasNext() && !task.hasTime()) {
@@ -210,6 +218,32 @@ public final class SideInputs implements SideInputReader {
     passRow = null;
     checkedVersion = passVersion;
     return true;
+  }
+
+  private boolean belongsIn(Waiting queue, BoundedWindow main) {
+    return Arrays.equals(queueRow(main).bytes(), queue.row());
+  }
+
+  /**
+   * Goes by the element's own window: once an upgrade has changed the step's views, those of one
+   * queue may need different side windows. Returns false if it must stay where it is.
+   */
+  private boolean leaves(Waiting queue, WindowedValue<Object> element) {
+    BoundedWindow window = requireNonNull(RunWriter.onlyWindow(element));
+    if (!belongsIn(queue, window)) {
+      moved = true;
+      if (admits(element)) {
+        target.accept(element);
+      }
+      return true;
+    }
+    ViewReader.Status status = status(window);
+    if (status == ViewReader.Status.READY) {
+      target.accept(element);
+    } else if (status == ViewReader.Status.DELETED) {
+      task.dropLate();
+    }
+    return status != ViewReader.Status.WAIT;
   }
 
   private boolean laterQueuesWait(BoundedWindow main) {

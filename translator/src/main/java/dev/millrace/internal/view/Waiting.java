@@ -11,7 +11,7 @@ import dev.millrace.internal.store.RowHeap;
 import dev.millrace.internal.store.RowQueue;
 import dev.millrace.internal.store.Table;
 import dev.millrace.internal.task.TaskContext;
-import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +42,7 @@ final class Waiting {
   private final TaskContext task;
   private final Coding coding;
   private final byte[] row;
-  private final BoundedWindow window;
+  private BoundedWindow window;
   private long hold;
   private long savedHold;
   private long left;
@@ -71,7 +71,7 @@ final class Waiting {
     return new Waiting(shared, row, value.value(shared.coding.window()), hold, left);
   }
 
-  /** A main window that maps to the side windows. */
+  /** A main window that maps to the side windows, unless an upgrade has changed the views. */
   BoundedWindow window() {
     return window;
   }
@@ -137,8 +137,12 @@ final class Waiting {
     }
   }
 
-  /** Hands the saved elements on while the task has time. Returns whether none is left. */
-  boolean release(Consumer<WindowedValue<Object>> target) {
+  /**
+   * Hands the saved elements on while the task has time, and until the target refuses one.
+   *
+   * @return whether none is left
+   */
+  boolean release(Predicate<WindowedValue<Object>> target) {
     RowQueue queue = queue();
     for (boolean first = true; !queue.isEmpty(); left = 0) {
       RunReader run = new RunReader(coding, new ByteReader(queue.peek()));
@@ -154,7 +158,11 @@ final class Waiting {
         if (first || run.startsUnit()) {
           task.nextUnit();
         }
-        target.accept(run.element());
+        if (!target.test(run.element())) {
+          window = run.windows().get(0);
+          saveRow();
+          return false;
+        }
       }
       queue.removeFirst();
     }
