@@ -14,6 +14,7 @@ import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;
 import dev.millrace.internal.task.Watermarks;
 import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.WindowedValue;
 import org.jspecify.annotations.Nullable;
@@ -43,8 +44,12 @@ final class Restrictions {
       long recordsRead,
       @Nullable Object estimatorState,
       WindowedValue<KV<Object, Object>> element) {
+    BoundedWindow window() {
+      return element.getWindows().iterator().next();
+    }
+
     long windowEnd() {
-      return element.getWindows().iterator().next().maxTimestamp().getMillis();
+      return window().maxTimestamp().getMillis();
     }
   }
 

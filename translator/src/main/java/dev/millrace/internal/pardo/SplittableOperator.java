@@ -118,7 +118,9 @@ public final class SplittableOperator extends FnHead {
   public void work() {
     for (boolean hasTime = true; hasTime && workDueIn() <= 0; hasTime = task.hasTime()) {
       Restrictions.Work work = restrictions.takeFirst();
-      if (task.isDraining() && !work.truncated()) {
+      if (!sideInputs.admitsWork(work.window())) {
+        restrictions.add(work);
+      } else if (task.isDraining() && !work.truncated()) {
         truncate(work);
       } else {
         run(work);
@@ -208,7 +210,7 @@ public final class SplittableOperator extends FnHead {
 
   private long workDueIn() {
     long due = restrictions.firstDue();
-    if (due == Long.MAX_VALUE) {
+    if (due == Long.MAX_VALUE || sideInputs.defersWork()) {
       return NEVER;
     }
     boolean mustTruncate = task.isDraining() && !restrictions.isFirstTruncated();
@@ -217,7 +219,7 @@ public final class SplittableOperator extends FnHead {
 
   @Override
   public long dueIn() {
-    return Math.min(sideInputs.dueIn(), workDueIn());
+    return Math.min(workDueIn(), sideInputs.dueIn());
   }
 
   @Override

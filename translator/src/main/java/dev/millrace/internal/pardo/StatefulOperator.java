@@ -36,7 +36,7 @@ public final class StatefulOperator extends FnHead {
   public StatefulOperator(TaskContext task, Step.Stateful step, TaggedOutputs outputs) {
     super(task, step, step.fn().input().coder());
     windowing = step.shuffle().windowing();
-    keyed = new KeyedTimers(task, coding.key(), coding.window(), true, this::fire);
+    keyed = new KeyedTimers(task, coding.key(), coding.window(), true, new Firing());
     fn = new FnInstance(task, step.fn(), sideInputs, outputs, keyed);
     cleanup = new WindowCleanup(fn.fn(), windowing, keyed);
     runner =
@@ -101,7 +101,23 @@ public final class StatefulOperator extends FnHead {
     fn.process(element);
   }
 
-  private void fire(TimerInternals.TimerData timer) {
+  private final class Firing implements KeyedTimers.Callback {
+    @Override
+    public boolean mayFire(TimerInternals.TimerData timer) {
+      return sideInputs.admitsWork(windowOf(timer));
+    }
+
+    @Override
+    public void fire(TimerInternals.TimerData timer) {
+      onTimer(timer);
+    }
+  }
+
+  private static BoundedWindow windowOf(TimerInternals.TimerData timer) {
+    return ((StateNamespaces.WindowNamespace<?>) timer.getNamespace()).getWindow();
+  }
+
+  private void onTimer(TimerInternals.TimerData timer) {
     if (sorter != null && sorter.fire(timer)) {
       return;
     }
@@ -110,7 +126,7 @@ public final class StatefulOperator extends FnHead {
         timer.getTimerId(),
         timer.getTimerFamilyId(),
         keyed.state().getKey(),
-        ((StateNamespaces.WindowNamespace<?>) timer.getNamespace()).getWindow(),
+        windowOf(timer),
         timer.getTimestamp(),
         timer.getOutputTimestamp(),
         timer.getDomain(),
@@ -123,10 +139,10 @@ public final class StatefulOperator extends FnHead {
 
   @Override
   public boolean catchUp() {
-    if (!sideInputs.release() || !keyed.advance(watermark())) {
+    if (!sideInputs.release() || (!sideInputs.defersWork() && !keyed.advance(watermark()))) {
       return false;
     }
-    if (keyed.inputWatermark() >= Watermarks.END && !discarded) {
+    if (keyed.inputWatermark() >= Watermarks.END && !keyed.isBehind() && !discarded) {
       keyed.state().discardAll();
       discarded = true;
     }
@@ -140,12 +156,15 @@ public final class StatefulOperator extends FnHead {
 
   @Override
   public void work() {
-    keyed.fireByClock();
+    if (!sideInputs.defersWork()) {
+      keyed.fireByClock();
+    }
   }
 
   @Override
   public long dueIn() {
-    return Math.min(sideInputs.dueIn(), keyed.dueIn(watermark()));
+    long timers = sideInputs.defersWork() ? NEVER : keyed.dueIn(watermark());
+    return Math.min(sideInputs.dueIn(), timers);
   }
 
   @Override

@@ -65,6 +65,9 @@ public final class SideInputs implements SideInputReader {
   /** Elements of this main window need no check until the bundle ends. */
   private @Nullable BoundedWindow readyWindow;
 
+  /** The main window of the timer or restriction that was last refused. */
+  private @Nullable BoundedWindow deferred;
+
   private long checkedVersion = UNCHECKED;
 
   /** The version as the pass over the queues began, and the row at which it goes on. */
@@ -101,7 +104,8 @@ public final class SideInputs implements SideInputReader {
       byView.put(reader.spec().view(), reader);
     }
     sortedBy = Stream.of(readers).filter(each -> each.spec().expires()).findFirst().orElse(null);
-    waiting = new WaitingRoom(task, coding, task.numberOf(step.name()), needsWholeUnits(task, step));
+    waiting =
+        new WaitingRoom(task, coding, task.numberOf(step.name()), needsWholeUnits(task, step));
   }
 
   /**
@@ -157,6 +161,34 @@ public final class SideInputs implements SideInputReader {
       waiting.add(row == null ? queueRow(window) : row, window, element);
     }
     return status == ViewReader.Status.READY;
+  }
+
+  /**
+   * Whether a stored timer or restriction of this main window may run. Its views were ready when it
+   * was made, but may since have been added or rebuilt. If not, the step {@link #defersWork}.
+   */
+  public boolean admitsWork(BoundedWindow window) {
+    boolean ready =
+        readers.length == 0
+            || window.equals(readyWindow)
+            || status(window) != ViewReader.Status.WAIT;
+    waitNumber += ready ? 0 : 1;
+    deferred = ready ? null : window;
+    return ready;
+  }
+
+  /** Whether the work that was last refused must still wait. */
+  public boolean defersWork() {
+    if (deferred != null && awaitedBy(deferred).isEmpty()) {
+      deferred = null;
+    }
+    return deferred != null;
+  }
+
+  private Optional<ViewReader> awaitedBy(BoundedWindow main) {
+    return Stream.of(readers)
+        .filter(reader -> reader.peek(reader.sideWindow(main)) == ViewReader.Status.WAIT)
+        .findFirst();
   }
 
   private ByteKey queueRow(BoundedWindow main) {
@@ -274,19 +306,22 @@ public final class SideInputs implements SideInputReader {
 
   /** The view that the earliest window waits for, if any does. */
   public Optional<Hold> heldBy() {
-    Optional<Waiting> first = waiting.first();
-    for (int i = 0; first.isPresent() && i < readers.length; i++) {
-      BoundedWindow side = readers[i].sideWindow(first.get().window());
-      if (readers[i].peek(side) == ViewReader.Status.WAIT) {
-        ViewSpec view = readers[i].spec();
-        String detail =
-            String.format(
-                "'%s' waits for the window %s of the side input '%s'",
-                step, ViewReader.describe(side), view.name());
-        return Optional.of(new Hold(TaskProgress.Kind.VIEW, view.shuffle().id(), -1, detail));
-      }
-    }
-    return Optional.empty();
+    return Optional.ofNullable(deferred)
+        .flatMap(this::holdOf)
+        .or(() -> waiting.first().map(Waiting::window).flatMap(this::holdOf));
+  }
+
+  private Optional<Hold> holdOf(BoundedWindow main) {
+    return awaitedBy(main)
+        .map(
+            reader -> {
+              ViewSpec view = reader.spec();
+              String detail =
+                  String.format(
+                      "'%s' waits for the window %s of the side input '%s'",
+                      step, ViewReader.describe(reader.sideWindow(main)), view.name());
+              return new Hold(TaskProgress.Kind.VIEW, view.shuffle().id(), -1, detail);
+            });
   }
 
   /** Takes the time before which the step will process no more elements or timers. */
@@ -303,11 +338,11 @@ public final class SideInputs implements SideInputReader {
   }
 
   public long dueIn() {
-    if (waiting.isEmpty()) {
+    if (waiting.isEmpty() && deferred == null) {
       return Operator.NEVER;
     }
     stallLog.watch(waitNumber, this::describeWait);
-    return version() == checkedVersion ? CHECK_MILLIS : 0;
+    return waiting.isEmpty() || version() == checkedVersion ? CHECK_MILLIS : 0;
   }
 
   private String describeWait(java.time.Duration waited) {

@@ -134,7 +134,7 @@ final class ViewReader {
 
   @Nullable Object get(BoundedWindow side) {
     if (spec.access() == ViewSpec.Access.LIVE) {
-      return values.of(null); // A restriction that resumes after a restart does not wait again.
+      return values.of(null); // It has no panes.
     }
     Pinned found = last;
     if (found == null || side != lastWindow) {

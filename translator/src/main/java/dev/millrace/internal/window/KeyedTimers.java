@@ -31,6 +31,11 @@ public final class KeyedTimers implements TimerInternals {
   /** What a timer does. The key is already set. */
   public interface Callback {
     void fire(TimerData timer);
+
+    /** Asked first. A timer that may not fire yet stays, and so do those behind it. */
+    default boolean mayFire(TimerData timer) {
+      return true;
+    }
   }
 
   private static final TimeDomain SYNCHRONIZED = TimeDomain.SYNCHRONIZED_PROCESSING_TIME;
@@ -116,7 +121,10 @@ public final class KeyedTimers implements TimerInternals {
     }
     if (mayRise(watermark)) {
       riseSeenAt = Math.min(riseSeenAt, now());
-      fireDueBy(riseSeenAt, task::hasTime);
+      if (!fireDueBy(riseSeenAt, task::hasTime)) {
+        riseSeenAt = Long.MAX_VALUE;
+        return true;
+      }
       if (dueAt(firstByClock()) <= riseSeenAt) {
         return false;
       }
@@ -126,10 +134,10 @@ public final class KeyedTimers implements TimerInternals {
       input.set(watermark);
     }
     while (isBehind()) {
-      if (timers.next(TimeDomain.EVENT_TIME) < eventBound()) {
-        fire(TimeDomain.EVENT_TIME);
-      } else {
+      if (timers.next(TimeDomain.EVENT_TIME) >= eventBound()) {
         timers.take(firstByClock(), CausedByDrain.NORMAL);
+      } else if (!fire(TimeDomain.EVENT_TIME)) {
+        break;
       }
       if (!task.hasTime() && isBehind()) {
         return false;
@@ -163,7 +171,8 @@ public final class KeyedTimers implements TimerInternals {
     return input.get() >= Watermarks.END ? Long.MAX_VALUE : input.get();
   }
 
-  private boolean isBehind() {
+  /** Whether timers are left that the input watermark has passed. */
+  public boolean isBehind() {
     return timers.next(TimeDomain.EVENT_TIME) < eventBound()
         || (input.get() >= Watermarks.END && timers.next(firstByClock()) != Long.MAX_VALUE);
   }
@@ -205,21 +214,30 @@ public final class KeyedTimers implements TimerInternals {
     return Math.min(clock.millis() + leadMillis, clockEnd);
   }
 
-  private void fireDueBy(long now, BooleanSupplier goOn) {
+  /** Returns false if a timer was refused. */
+  private boolean fireDueBy(long now, BooleanSupplier goOn) {
     for (boolean hasTime = true; hasTime && dueAt(firstByClock()) <= now; ) {
-      fire(firstByClock());
+      if (!fire(firstByClock())) {
+        return false;
+      }
       hasTime = goOn.getAsBoolean();
     }
+    return true;
   }
 
-  private void fire(TimeDomain domain) {
+  private boolean fire(TimeDomain domain) {
     CausedByDrain cause = domain == TimeDomain.EVENT_TIME ? task.cause() : CausedByDrain.NORMAL;
     Timers.Fired fired = timers.take(domain, cause);
+    if (!callback.mayFire(fired.timer())) {
+      timers.set(fired.key(), fired.timer());
+      return false;
+    }
     setKey(fired.key());
     task.nextUnit();
     firing = true;
     callback.fire(fired.timer());
     firing = false;
+    return true;
   }
 
   public long hold() {
