@@ -44,7 +44,7 @@ public record Stage(String name, String id, List<String> topics, List<Step> step
   }
 
   /** Stands for one of its steps in the frames that tell a view's writer how far the step is. */
-  public long readerNumber(Step reader) {
-    return Names.hash(id + "/" + reader.name());
+  public long readerNumber(Step reader, StoredNames names) {
+    return Names.hash(id + "/" + names.of(reader.name()));
   }
 }

@@ -55,7 +55,7 @@ public final class PublishOperator extends Head {
     for (Stage stage : task.application().plan().stages()) {
       for (Step reader : stage.steps()) {
         if (spec.expires() && reader.views().contains(spec)) {
-          readers.expect(stage, stage.readerNumber(reader));
+          readers.expect(stage, stage.readerNumber(reader, task.application().plan().names()));
         }
       }
     }

@@ -17,7 +17,8 @@ final class ReaderProgress {
         spec.view().getWindowMappingFn().maximumLookback().getMillis()
             + reader.fn().input().windowing().getAllowedLateness().getMillis();
     reachMillis = sum < 0 ? Long.MAX_VALUE : sum;
-    toWriter = new FrameSender(task, spec.shuffle(), task.stage().readerNumber(reader));
+    long sender = task.stage().readerNumber(reader, task.application().plan().names());
+    toWriter = new FrameSender(task, spec.shuffle(), sender);
   }
 
   /** A watermark moved back, though not from the end of time nor past its start. */
