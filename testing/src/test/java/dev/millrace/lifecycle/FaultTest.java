@@ -14,11 +14,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
+import javax.management.AttributeNotFoundException;
+import javax.management.InstanceNotFoundException;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
@@ -29,14 +32,20 @@ import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.KV;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TransactionListing;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Assertions;
@@ -266,7 +275,7 @@ class FaultTest {
   }
 
   @Test
-  void aStandbyReplicaKeepsACopyOfEveryTaskAndTakesOver() {
+  void aStandbyReplicaKeepsACopyOfEveryTaskAndTakesOverWithoutARestore() {
     App app = App.create(2);
     List<MillraceResult> instances = new ArrayList<>();
     try {
@@ -284,6 +293,7 @@ class FaultTest {
       App.await(
           "each instance to have two standby tasks",
           () -> standbyTasks(app).equals(List.of(2L, 2L)));
+      deleteWhatTheStandbysHaveRead(app);
       instances.get(0).cancel();
       app.sendOnes(KEYS, 0, 1);
 
@@ -294,20 +304,65 @@ class FaultTest {
     }
   }
 
-  /** From the metrics of Kafka Streams in this JVM, one for each state updater. */
+  /** Afterwards, a task that was restored from its changelog would have lost its totals. */
+  private static void deleteWhatTheStandbysHaveRead(App app) {
+    String changelog = ownTopic(app, "-changelog");
+    Map<TopicPartition, RecordsToDelete> cuts = new HashMap<>();
+    for (ConsumerRecord<String, String> row : app.topics().readAll(changelog)) {
+      cuts.put(
+          new TopicPartition(changelog, row.partition()),
+          RecordsToDelete.beforeOffset(row.offset() + 1));
+    }
+    cuts.forEach(
+        (partition, cut) -> {
+          String fetches =
+              "kafka.consumer:type=consumer-fetch-manager-metrics,topic=%s,partition=%d,*"
+                  .formatted(changelog, partition.partition());
+          App.await(
+              "a standby to read " + partition,
+              () ->
+                  metric(fetches, "records-lead").stream()
+                      .anyMatch(position -> position >= cut.beforeOffset()));
+        });
+    try (Admin admin = app.topics().admin()) {
+      AlterConfigOp allow =
+          new AlterConfigOp(
+              new ConfigEntry("cleanup.policy", "compact,delete"), AlterConfigOp.OpType.SET);
+      ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, changelog);
+      Cluster.await(admin.incrementalAlterConfigs(Map.of(topic, List.of(allow))).all());
+      App.await(
+          "the broker to delete the rows",
+          () -> {
+            Cluster.awaitUnless(PolicyViolationException.class, admin.deleteRecords(cuts).all());
+            return cuts.keySet().stream()
+                .allMatch(partition -> offset(admin, partition, OffsetSpec.earliest()) > 0);
+          });
+    }
+  }
+
+  /** One count for each state updater. */
   private static List<Long> standbyTasks(App app) {
+    return metric(
+        "kafka.streams:type=stream-state-updater-metrics,thread-id=" + app.id() + "*",
+        "standby-updating-tasks");
+  }
+
+  /** From the metrics of Kafka's clients in this JVM. */
+  private static List<Long> metric(String pattern, String attribute) {
     MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
-    List<Long> counts = new ArrayList<>();
+    List<Long> values = new ArrayList<>();
     try {
-      String pattern =
-          "kafka.streams:type=stream-state-updater-metrics,thread-id=" + app.id() + "*";
       for (ObjectName name : beans.queryNames(new ObjectName(pattern), null)) {
-        counts.add(((Number) beans.getAttribute(name, "standby-updating-tasks")).longValue());
+        try {
+          values.add(((Number) beans.getAttribute(name, attribute)).longValue());
+        } catch (AttributeNotFoundException | InstanceNotFoundException e) {
+          // A client is adding or removing its metrics.
+        }
       }
     } catch (JMException e) {
       throw new AssertionError(e);
     }
-    return counts;
+    return values;
   }
 
   @Test
