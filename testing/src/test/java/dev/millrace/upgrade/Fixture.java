@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
@@ -15,15 +16,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * A stopped application, as gzipped JSON.
  *
- * @param inputTopicId the id that the input topic had, which the manifest names
- * @param partitions those of its input and of all its own topics
- * @param viewStore the files of an instance's view store, by name
+ * @param topicIds the ids that its topics had, by name. The control topic holds them too.
+ * @param partitions those of its inputs and of all its own topics
+ * @param drain the record that asks it to drain, which is not yet in its control topic
+ * @param files those of an instance, by their path in the application's state directory
  */
 record Fixture(
     String applicationId,
-    String inputTopicId,
+    Map<String, String> topicIds,
     List<Partition> partitions,
-    Map<String, byte[]> viewStore) {
+    Entry drain,
+    Map<String, byte[]> files) {
   static final Path DIRECTORY = Path.of("src", "test", "resources", "fixtures");
 
   /**
@@ -48,6 +51,27 @@ record Fixture(
     try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(file))) {
       new ObjectMapper().writeValue(out, this);
     }
+  }
+
+  /** Writes out the files whose paths pass the test. */
+  void unpack(Path directory, Predicate<String> wanted) throws IOException {
+    for (Map.Entry<String, byte[]> file : files.entrySet()) {
+      if (wanted.test(file.getKey())) {
+        Path path = directory.resolve(file.getKey());
+        Files.createDirectories(path.getParent());
+        Files.write(path, file.getValue());
+      }
+    }
+  }
+
+  /** Whether the partition is the changelog of a task that has a RocksDB among the files. */
+  boolean hasLocalCopy(Partition partition) {
+    return files.keySet().stream()
+        .map(path -> path.split("/"))
+        .anyMatch(
+            path ->
+                path[0].endsWith("_" + partition.number)
+                    && partition.topic.endsWith(path[1] + "-changelog"));
   }
 
   List<Entry> recordsOf(String topicSuffix) {

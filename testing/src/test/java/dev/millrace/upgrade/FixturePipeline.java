@@ -35,6 +35,9 @@ import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.transforms.Sum;
 import org.apache.beam.sdk.transforms.View;
 import org.apache.beam.sdk.transforms.splittabledofn.RestrictionTracker;
+import org.apache.beam.sdk.transforms.windowing.AfterPane;
+import org.apache.beam.sdk.transforms.windowing.AfterWatermark;
+import org.apache.beam.sdk.transforms.windowing.DefaultTrigger;
 import org.apache.beam.sdk.transforms.windowing.FixedWindows;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindows;
 import org.apache.beam.sdk.transforms.windowing.Sessions;
@@ -49,19 +52,18 @@ import org.joda.time.Duration;
 import org.joda.time.Instant;
 
 /**
- * The application that the fixtures come from. It fills every kind of row. Its names and coders are
- * in the fixtures, so they cannot change.
- *
- * @param writing whether it leaves its work unfinished, rather than finishing a fixture's
+ * The application that the fixtures come from. Its names and coders are in the fixtures, so they
+ * cannot change. It leaves its work unfinished while the {@link Brake} is on.
  */
-record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeline> {
-  /** The key of the record that ends a writing run, and that stays in flight. */
-  static final String LAST = "last";
-
+record FixturePipeline(Releases app) implements Consumer<Pipeline> {
   /** Enough for several parts. It costs the fixture nothing, being all one letter. */
   static final int LARGE = 2 * LargeRows.PART_BYTES;
 
   private static final Duration MINUTE = Duration.standardMinutes(1);
+
+  static String tableTopic(Releases app) {
+    return "table-" + app.id;
+  }
 
   @Override
   public void accept(Pipeline pipeline) {
@@ -70,6 +72,7 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
             "Read",
             // With this delay, only the end of the input closes a window.
             app.reading(app.input)
+                .withStartReadTime(new Instant(1))
                 .withCreateTime(Duration.standardDays(100_000))
                 .withoutMetadata());
     PCollection<KV<String, Long>> numbers =
@@ -97,26 +100,30 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
                 ParDo.of(new Join(totals, names, labels)).withSideInputs(totals, names, labels));
     PCollection<String> sessions =
         Amounts.parse(input, "Amounts", Amounts.FIRST)
-            .apply("Sessions", Window.into(Sessions.withGapDuration(MINUTE)))
+            .apply(
+                "Sessions",
+                Window.<KV<String, GenericRecord>>into(Sessions.withGapDuration(MINUTE))
+                    .triggering(
+                        AfterWatermark.pastEndOfWindow()
+                            .withEarlyFirings(AfterPane.elementCountAtLeast(9)))
+                    .withAllowedLateness(Duration.ZERO)
+                    .discardingFiredPanes())
             .apply("Group", GroupByKey.create())
             .apply(
                 "Describe",
                 MapElements.into(TypeDescriptors.strings()).via(FixturePipeline::session));
-    PCollection<String> kept =
-        input
-            .apply(
-                "Pad",
-                MapElements.into(
-                        TypeDescriptors.kvs(TypeDescriptors.strings(), TypeDescriptors.strings()))
-                    .via(FixturePipeline::pad))
-            .apply("Keep", ParDo.of(new Keep(writing)));
+    PCollection<String> kept = input.apply("Keep", ParDo.of(new Keep()));
     PCollection<String> counted =
-        pipeline.apply("Begin", Impulse.create()).apply("Count", ParDo.of(new CountToTwo(writing)));
+        pipeline.apply("Begin", Impulse.create()).apply("Count", ParDo.of(new CountToTwo()));
     app.write(
         PCollectionList.of(joined.apply("Joined", Window.into(new GlobalWindows())))
-            .and(sessions.apply("Grouped", Window.into(new GlobalWindows())))
+            .and(
+                sessions.apply(
+                    "Grouped",
+                    Window.<String>into(new GlobalWindows()).triggering(DefaultTrigger.of())))
             .and(kept)
             .and(counted)
+            .and(FixtureMidway.branches(pipeline, app))
             .apply("All", Flatten.pCollections()));
   }
 
@@ -128,10 +135,6 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
             .map(Amounts::text)
             .sorted()
             .toList();
-  }
-
-  private static KV<String, String> pad(KV<String, String> pair) {
-    return pair.getKey().equals(LAST) ? KV.of(LAST, "x".repeat(LARGE)) : pair;
   }
 
   private static final class Join extends DoFn<KV<String, Long>, String> {
@@ -164,8 +167,6 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
 
   /** Puts each value into every kind of state, and gives them all out on a timer. */
   private static final class Keep extends DoFn<KV<String, String>, String> {
-    private final boolean writing;
-
     @StateId("amount")
     private final StateSpec<ValueState<GenericRecord>> amount =
         StateSpecs.value(AvroCoder.of(Amounts.FIRST));
@@ -190,9 +191,8 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
     @TimerId("report")
     private final TimerSpec report = TimerSpecs.timer(TimeDomain.EVENT_TIME);
 
-    Keep(boolean writing) {
-      this.writing = writing;
-    }
+    @TimerId("clock")
+    private final TimerSpec clock = TimerSpecs.timer(TimeDomain.PROCESSING_TIME);
 
     @ProcessElement
     public void keep(
@@ -204,14 +204,8 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
         @StateId("multimap") MultimapState<String, Long> multimap,
         @StateId("list") OrderedListState<Long> list,
         @TimerId("report") Timer report,
+        @TimerId("clock") Timer clock,
         OutputReceiver<String> out) {
-      if (element.getKey().equals(LAST)) {
-        if (writing) {
-          throw new IllegalStateException("The fixture is complete.");
-        }
-        out.output("in flight " + element.getValue().length());
-        return;
-      }
       long value = Long.parseLong(element.getValue());
       amount.write(Amounts.of(Amounts.FIRST, value));
       bag.add("b".repeat(value == 1 ? LARGE : 1));
@@ -220,7 +214,17 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
       multimap.put("k", value);
       list.add(TimestampedValue.of(value, new Instant(-value)));
       report.set(new Instant(3_600_000));
+      clock.offset(Duration.standardSeconds(1)).setRelative();
       out.output("kept " + value);
+    }
+
+    @OnTimer("clock")
+    public void ring(@TimerId("clock") Timer clock, OutputReceiver<String> out) {
+      if (Brake.on) {
+        clock.offset(Duration.standardSeconds(1)).setRelative();
+      } else {
+        out.output("clock");
+      }
     }
 
     @OnTimer("report")
@@ -244,15 +248,9 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
     }
   }
 
-  /** While writing, it stops after the first number. */
+  /** The brake stops it after the first number. */
   @DoFn.UnboundedPerElement
   private static final class CountToTwo extends DoFn<byte[], String> {
-    private final boolean writing;
-
-    CountToTwo(boolean writing) {
-      this.writing = writing;
-    }
-
     @GetInitialRestriction
     public OffsetRange numbers() {
       return new OffsetRange(1, 3);
@@ -262,7 +260,7 @@ record FixturePipeline(Releases app, boolean writing) implements Consumer<Pipeli
     public ProcessContinuation count(
         RestrictionTracker<OffsetRange, Long> tracker, OutputReceiver<String> out) {
       for (long next = tracker.currentRestriction().getFrom(); ; next++) {
-        if (writing && next == 2) {
+        if (Brake.on && next == 2) {
           return ProcessContinuation.resume().withResumeDelay(Duration.standardSeconds(1));
         }
         if (!tracker.tryClaim(next)) {

@@ -1,23 +1,26 @@
 package dev.millrace.upgrade;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import dev.millrace.MillraceResult;
 import dev.millrace.internal.cluster.Cluster;
-import dev.millrace.internal.plan.Names;
+import dev.millrace.internal.control.ControlTopic;
 import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.store.LargeRows;
+import dev.millrace.testing.internal.broker.TopicCreator;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -34,35 +37,54 @@ class FixtureWriter {
   void write(@TempDir Path stateDir) throws IOException {
     try (Releases app = new Releases(stateDir, ID);
         Admin admin = app.topics.admin()) {
+      String table = FixturePipeline.tableTopic(app);
+      TopicCreator.create(admin, table, 1, Map.of());
+      app.send(table, "small=s", "large=" + "l".repeat(LargeRows.PART_BYTES + 1));
       app.topics.produce(List.of(record(app, "a", 1), record(app, "a", 2)));
-      MillraceResult result = app.start(new FixturePipeline(app, true));
-      app.expect("kept 1", "kept 2", "count 1");
-      app.awaitProgress(
-          tasks ->
-              took(tasks, "Sum", false)
-                  && took(tasks, "Group", false)
-                  && took(tasks, "NameList", true)
-                  && took(tasks, "LabelMap", true));
-      app.topics.produce(List.of(record(app, FixturePipeline.LAST, 5)));
-      assertThatThrownBy(result::waitUntilFinish).hasMessageContaining("The fixture is complete");
+      runAndStop(app);
 
       List<String> topics = new ArrayList<>(app.ownTopics());
-      topics.add(app.input);
-      Map<String, TopicDescription> described =
-          Cluster.await(admin.describeTopics(topics).allTopicNames());
+      topics.addAll(List.of(app.input, table));
+      Map<String, String> ids = new TreeMap<>();
       List<Fixture.Partition> partitions = new ArrayList<>();
-      for (String topic : topics) {
-        described
-            .get(topic)
-            .partitions()
-            .forEach(
-                each ->
-                    partitions.add(dump(app, admin, new TopicPartition(topic, each.partition()))));
+      for (TopicDescription topic :
+          new TreeMap<>(Cluster.await(admin.describeTopics(topics).allTopicNames())).values()) {
+        ids.put(topic.name(), topic.topicId().toString());
+        for (int number = 0; number < topic.partitions().size(); number++) {
+          partitions.add(dump(app, admin, new TopicPartition(topic.name(), number)));
+        }
       }
-      new Fixture(
-              ID, described.get(app.input).topicId().toString(), partitions, viewStore(stateDir))
+      new Fixture(ID, ids, partitions, drainRequest(app), files(stateDir.resolve(ID)))
           .write(Fixture.DIRECTORY.resolve(ID + ".json.gz"));
     }
+  }
+
+  private static void runAndStop(Releases app) {
+    Brake.on = true;
+    try {
+      MillraceResult result = app.start(new FixturePipeline(app));
+      app.expect("kept 1", "kept 2", "count 1", "endless 1", "limited 1");
+      app.awaitProgress(
+          tasks ->
+              Stream.of("Sum", "Group", "Unit", "Live-Table", "Tally", "Add")
+                      .allMatch(step -> took(tasks, step, false))
+                  && Stream.of("NameList", "LabelMap", "Single")
+                      .allMatch(step -> took(tasks, step, true)));
+      result.cancel();
+    } finally {
+      Brake.on = false;
+    }
+  }
+
+  private static Fixture.Entry drainRequest(Releases app) {
+    Map<String, Object> settings = Map.of("bootstrap.servers", app.topics.bootstrapServers());
+    ControlTopic control = new ControlTopic(ID, settings, settings);
+    control.requestDrain();
+    List<ConsumerRecord<byte[], byte[]>> records =
+        app.topics.readAll(
+            control.partition().topic(), new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    ConsumerRecord<byte[], byte[]> last = records.get(records.size() - 1);
+    return new Fixture.Entry(last.key(), last.value());
   }
 
   private static ProducerRecord<String, String> record(Releases app, String key, long value) {
@@ -73,7 +95,7 @@ class FixtureWriter {
     return tasks.stream()
         .anyMatch(
             task ->
-                task.stage().equals(Names.id(step))
+                task.stage().startsWith(step.toLowerCase(Locale.ROOT) + "-")
                     && task.elements() > 0
                     && task.done() == bounded);
   }
@@ -103,12 +125,16 @@ class FixtureWriter {
   }
 
   /** Only the files that hold data. RocksDB's log would bring this machine's paths along. */
-  private static Map<String, byte[]> viewStore(Path stateDir) throws IOException {
+  private static Map<String, byte[]> files(Path root) throws IOException {
     Map<String, byte[]> files = new TreeMap<>();
-    try (Stream<Path> paths = Files.walk(stateDir.resolve(ID).resolve("global"))) {
+    try (Stream<Path> paths = Files.walk(root)) {
       for (Path path : paths.toList()) {
-        if (path.getFileName().toString().matches("CURRENT|MANIFEST-.*|.*\\.sst")) {
-          files.put(path.getFileName().toString(), Files.readAllBytes(path));
+        if (path.getFileName()
+            .toString()
+            .matches("CURRENT|MANIFEST-.*|.*\\.sst|followed|millrace-incarnation")) {
+          files.put(
+              root.relativize(path).toString().replace(File.separatorChar, '/'),
+              Files.readAllBytes(path));
         }
       }
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.MillraceResult;
+import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.cluster.Cluster;
@@ -13,6 +14,7 @@ import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Names;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.shuffle.Frame;
+import dev.millrace.internal.store.LargeRows;
 import dev.millrace.internal.store.RowStore;
 import dev.millrace.internal.store.StoreMemory;
 import dev.millrace.internal.store.Table;
@@ -21,7 +23,6 @@ import dev.millrace.internal.viewstore.ViewRecord;
 import dev.millrace.internal.viewstore.ViewStore;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -30,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.kafka.clients.admin.Admin;
@@ -38,7 +40,6 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.joda.time.Duration;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,6 +50,7 @@ import org.rocksdb.RocksDB;
 /** Every build must go on with what earlier ones have stored. See docs/formats.md. */
 class FormatsTest {
   private static final String NEWER = "has format version 100";
+  private static final String VIEW_STORE = "global/millrace-views";
 
   private @TempDir Path directory;
 
@@ -62,23 +64,36 @@ class FormatsTest {
 
   @ParameterizedTest
   @MethodSource("fixtures")
-  void aStoppedApplicationGoesOnToItsEnd(Fixture fixture) {
+  void aStoppedApplicationGoesOnToItsEnd(Fixture fixture) throws IOException {
     try (Releases app = new Releases(directory, fixture.applicationId());
         Admin admin = app.topics.admin()) {
       load(fixture, app, admin);
+      fixture.unpack(directory.resolve(app.id), path -> !path.startsWith(VIEW_STORE));
 
-      MillraceResult result = app.start(new FixturePipeline(app, false), "--stopAtEnd");
+      MillraceResult result = app.start(new FixturePipeline(app));
+
+      String large = " of %d, with %d rows".formatted(FixturePipeline.LARGE, FixtureMidway.ROWS);
+      app.expect(
+          "element 101" + large,
+          "element 102" + large,
+          "count 2",
+          "endless 2",
+          "limited 2",
+          "paused 4950",
+          "clock",
+          "unit 100",
+          "singleton of " + FixturePipeline.LARGE,
+          "row small 1",
+          "row large " + (LargeRows.PART_BYTES + 1));
+
+      sendControl(app, fixture.drain().key(), fixture.drain().value());
 
       assertThat(result.waitUntilFinish(Duration.standardMinutes(2)))
-          .isEqualTo(PipelineResult.State.DONE);
+          .isEqualTo(PipelineResult.State.DRAINED);
       app.expect(
-          "in flight " + FixturePipeline.LARGE,
-          "count 2",
           "joined a 1 of 3 x A",
           "joined a 2 of 3 x A",
-          "joined last 5 of 5 x null",
           "session a [1, 2]",
-          "session last [5]",
           "value 2",
           "bag " + FixturePipeline.LARGE,
           "bag 1",
@@ -91,46 +106,40 @@ class FormatsTest {
           "list 1 at -1",
           "list 2 at -2");
 
-      byte[] manifest = control(fixture, "manifest/");
-      app.topics.produce(
-          new StringSerializer(),
-          new ByteArraySerializer(),
-          List.of(
-              new ProducerRecord<>(Layout.controlTopic(app.id), "manifest/99/x", newer(manifest))));
-      assertThat(app.refusal(new FixturePipeline(app, false))).contains("manifest " + NEWER);
+      sendControl(app, "manifest/99/x".getBytes(UTF_8), newer(control(fixture, "manifest/")));
+      assertThat(app.refusal(new FixturePipeline(app))).contains("manifest " + NEWER);
     }
   }
 
-  /** Stores remember offsets, so filler takes the place of what was consumed, and of markers. */
+  private static void sendControl(Releases app, byte[] key, byte[] value) {
+    app.topics.produce(
+        new ByteArraySerializer(),
+        new ByteArraySerializer(),
+        List.of(new ProducerRecord<>(Layout.controlTopic(app.id), key, value)));
+  }
+
   private static void load(Fixture fixture, Releases app, Admin admin) {
     Map<String, NewTopic> topics = new HashMap<>();
+    for (Fixture.Partition partition : fixture.partitions()) {
+      topics.put(
+          partition.topic(), new NewTopic(partition.topic(), partition.number() + 1, (short) 1));
+    }
+    Map<String, String> newIds = new HashMap<>();
+    try (Cluster cluster =
+        new Cluster(Map.of("bootstrap.servers", app.topics.bootstrapServers()))) {
+      cluster.ensure(topics.values());
+      cluster
+          .describe(topics.keySet())
+          .forEach(
+              (name, topic) ->
+                  newIds.put(fixture.topicIds().get(name), topic.topicId().toString()));
+    }
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
-    String topicId =
-        Cluster.await(admin.describeTopics(List.of(app.input)).allTopicNames())
-            .get(app.input)
-            .topicId()
-            .toString();
     for (Fixture.Partition partition : fixture.partitions()) {
       String topic = partition.topic();
-      topics.put(topic, new NewTopic(topic, partition.number() + 1, (short) 1));
-      List<Fixture.Entry> entries =
-          new ArrayList<>(
-              Collections.nCopies(
-                  (int) partition.committed(), new Fixture.Entry(null, new byte[0])));
-      entries.addAll(partition.records());
-      while (topic.endsWith("-views") && entries.size() < partition.end()) {
-        entries.add(entries.get(entries.size() - 1));
-      }
-      // The copies are other topics than those whose ids were noted.
-      entries.removeIf(
-          entry ->
-              topic.endsWith("-control") && new String(entry.key(), UTF_8).startsWith("topic/"));
-      for (Fixture.Entry entry : entries) {
-        byte[] value =
-            topic.endsWith("-control")
-                ? replace(entry.value(), fixture.inputTopicId(), topicId)
-                : entry.value();
+      for (Fixture.Entry entry : atTheirOffsets(fixture, partition)) {
+        byte[] value = topic.endsWith("-control") ? replace(entry.value(), newIds) : entry.value();
         records.add(new ProducerRecord<>(topic, partition.number(), entry.key(), value));
       }
       if (partition.committed() > 0) {
@@ -139,16 +148,35 @@ class FormatsTest {
             new OffsetAndMetadata(partition.committed()));
       }
     }
-    try (Cluster cluster =
-        new Cluster(Map.of("bootstrap.servers", app.topics.bootstrapServers()))) {
-      cluster.ensure(topics.values());
-    }
     app.topics.produce(new ByteArraySerializer(), new ByteArraySerializer(), records);
     Cluster.await(admin.alterConsumerGroupOffsets(app.id, offsets).all());
   }
 
-  private static byte[] replace(byte[] json, String text, String replacement) {
-    return new String(json, UTF_8).replace(text, replacement).getBytes(UTF_8);
+  /**
+   * Stores remember offsets, so filler takes the place of what was consumed, and of markers. A
+   * changelog with a local copy is all filler, so that its rows can come only from that copy.
+   */
+  private static List<Fixture.Entry> atTheirOffsets(Fixture fixture, Fixture.Partition partition) {
+    List<Fixture.Entry> records = partition.records();
+    if (fixture.hasLocalCopy(partition)) {
+      return Collections.nCopies((int) partition.end(), records.get(records.size() - 1));
+    }
+    List<Fixture.Entry> entries =
+        new ArrayList<>(
+            Collections.nCopies((int) partition.committed(), new Fixture.Entry(null, new byte[0])));
+    entries.addAll(records);
+    while (partition.topic().endsWith("-views") && entries.size() < partition.end()) {
+      entries.add(records.get(records.size() - 1));
+    }
+    return entries;
+  }
+
+  private static byte[] replace(byte[] value, Map<String, String> replacements) {
+    String text = new String(value, UTF_8);
+    for (Map.Entry<String, String> each : replacements.entrySet()) {
+      text = text.replace(each.getKey(), each.getValue());
+    }
+    return text.getBytes(UTF_8);
   }
 
   private static byte[] control(Fixture fixture, String keyPrefix) {
@@ -165,23 +193,69 @@ class FormatsTest {
     return copy;
   }
 
-  /** Garbage, the parts of a frame and retired panes last no longer than a few bundles. */
+  /** Garbage and retired panes outlast a bundle only when there are very many. */
   @ParameterizedTest
   @MethodSource("fixtures")
-  void aFixtureHasEveryLastingKindOfRowAndAFrameInParts(Fixture fixture) {
+  void aFixtureHasEveryLastingKindOfRecord(Fixture fixture) {
+    List<Fixture.Entry> rows = liveRows(fixture);
+    assertThat(rows.stream().map(row -> Table.of(row.key())).distinct())
+        .containsAll(EnumSet.complementOf(EnumSet.of(Table.GARBAGE, Table.RETIRED_PANE)));
+    assertThat(afterTheCode(rows, Table.MARK)).as("marks").contains(1, 2, 3, 4, 5, 6, 7, 9, 10);
+    assertThat(afterTheCode(rows, Table.TIMER)).as("timer domains").contains(0, 1);
+    assertThat(afterTheCode(rows, Table.HOLD)).as("hold sets").contains(0, 1, 2);
+    assertThat(in(rows, Table.RESTRICTION).map(row -> (int) row.value()[Long.BYTES]))
+        .as("flags of restrictions")
+        .contains(0, 2);
+    assertThat(fixture.recordsOf("-views").stream().map(entry -> (int) entry.key()[1]).distinct())
+        .as("kinds of view record")
+        .contains(1, 2, 3, 4, 5);
     assertThat(
-            fixture.recordsOf("-changelog").stream().map(entry -> Table.of(entry.key())).distinct())
-        .containsAll(
-            EnumSet.complementOf(EnumSet.of(Table.GARBAGE, Table.FRAME_PART, Table.RETIRED_PANE)));
-    assertThat(fixture.recordsOf("-shuffle")).anyMatch(entry -> Frame.decode(entry.value()).part());
+            fixture.recordsOf("-views").stream()
+                .filter(entry -> entry.key()[1] == 1 && entry.value() != null)
+                .map(chunk -> (int) chunk.value()[0]))
+        .as("forms of chunk")
+        .contains(0, 1, 2);
+
+    List<Frame> frames =
+        fixture.recordsOf("-shuffle").stream().map(entry -> Frame.decode(entry.value())).toList();
+    assertThat(frames).as("a frame in parts").anyMatch(Frame::part);
+    assertThat(frames)
+        .as("a unit that goes on")
+        .anyMatch(
+            frame ->
+                frame.earlierParts() == 0 && frame.run().hasMore() && (frame.run().u8() & 16) != 0);
+    assertThat(fixture.recordsOf(Names.id("Unit") + "-changelog"))
+        .as("the queue of a view's writer")
+        .anyMatch(row -> Table.of(row.key()) == Table.QUEUE_ITEM);
+    assertThat(fixture.partitions()).as("a task's RocksDB").anyMatch(fixture::hasLocalCopy);
+  }
+
+  /** What compaction would leave of the changelogs. */
+  private static List<Fixture.Entry> liveRows(Fixture fixture) {
+    List<Fixture.Entry> rows = new ArrayList<>();
+    for (Fixture.Partition partition : fixture.partitions()) {
+      if (partition.topic().endsWith("-changelog")) {
+        Map<ByteKey, Fixture.Entry> latest = new HashMap<>();
+        partition.records().forEach(row -> latest.put(new ByteKey(row.key()), row));
+        latest.values().stream().filter(row -> row.value() != null).forEach(rows::add);
+      }
+    }
+    return rows;
+  }
+
+  private static Stream<Fixture.Entry> in(List<Fixture.Entry> rows, Table table) {
+    return rows.stream().filter(row -> Table.of(row.key()) == table);
+  }
+
+  private static Stream<Integer> afterTheCode(List<Fixture.Entry> rows, Table table) {
+    return in(rows, table).map(row -> Table.read(row.key()).u8()).distinct();
   }
 
   @ParameterizedTest
   @MethodSource("fixtures")
   void aLocalStoreOpensAtItsPositionUnlessItIsNewer(Fixture fixture) throws Exception {
-    for (Map.Entry<String, byte[]> file : fixture.viewStore().entrySet()) {
-      Files.write(directory.resolve(file.getKey()), file.getValue());
-    }
+    fixture.unpack(directory, path -> path.startsWith(VIEW_STORE));
+    Path views = directory.resolve(VIEW_STORE);
     byte[] manifest = control(fixture, "manifest/");
     UUID incarnation =
         UUID.fromString(
@@ -191,7 +265,7 @@ class FormatsTest {
                 .asText());
 
     try (StoreMemory memory = new StoreMemory(8 << 20, 1 << 20)) {
-      try (ViewStore store = new ViewStore(directory, memory, incarnation)) {
+      try (ViewStore store = new ViewStore(views, memory, incarnation)) {
         Pane names = store.pin(Names.hash(Names.id("NameList")), new byte[0]);
         Pane labels = store.pin(Names.hash(Names.id("LabelMap")), new byte[0]);
         assertThat(store.position()).isPositive();
@@ -203,10 +277,10 @@ class FormatsTest {
                     labels.values(ByteWriter.encode(StringUtf8Coder.of(), "a")).next()))
             .isEqualTo("A");
       }
-      try (RocksDB database = RocksDB.open(directory.toString())) {
+      try (RocksDB database = RocksDB.open(views.toString())) {
         database.put(new byte[] {0}, newer(database.get(new byte[] {0})));
       }
-      assertThatThrownBy(() -> new ViewStore(directory, memory, incarnation))
+      assertThatThrownBy(() -> new ViewStore(views, memory, incarnation))
           .hasMessageContaining(NEWER);
     }
   }
