@@ -61,8 +61,9 @@ final class FixtureMidway {
     PCollectionView<Map<String, String>> table =
         pipeline.apply("Live", LiveTable.of(app.reading(FixturePipeline.tableTopic(app))));
     return List.of(
-        once.apply(
-            "Ask", ParDo.of(new Ask(unit, single, table)).withSideInputs(unit, single, table)),
+        once.apply("Twice", ParDo.of(new Twice()))
+            .apply(
+                "Ask", ParDo.of(new Ask(unit, single, table)).withSideInputs(unit, single, table)),
         once.apply("Burst", ParDo.of(new Burst())).apply("Tally", ParDo.of(new Tally())),
         pipeline.apply("Endless", Read.from(new FixtureSources.Endless("endless", 2))),
         pipeline.apply(
@@ -102,8 +103,17 @@ final class FixtureMidway {
     }
   }
 
-  /** It waits for the end of the unit. */
-  private static final class Ask extends DoFn<byte[], String> {
+  /** One unit, which takes two runs when it waits. */
+  private static final class Twice extends DoFn<byte[], String> {
+    @ProcessElement
+    public void twice(OutputReceiver<String> out) {
+      out.output("q".repeat(FRAME));
+      out.output("");
+    }
+  }
+
+  /** Its elements wait for the view of many frames. */
+  private static final class Ask extends DoFn<String, String> {
     private final PCollectionView<List<String>> unit;
     private final PCollectionView<String> single;
     private final PCollectionView<Map<String, String>> table;
@@ -119,6 +129,10 @@ final class FixtureMidway {
 
     @ProcessElement
     public void ask(ProcessContext context) {
+      if (context.element().isEmpty()) {
+        context.output("second run");
+        return;
+      }
       context.output("unit " + context.sideInput(unit).size());
       context.output("singleton of " + context.sideInput(single).length());
       context.sideInput(table).forEach((k, v) -> context.output("row " + k + " " + v.length()));

@@ -82,6 +82,7 @@ class FormatsTest {
           "paused 4950",
           "clock",
           "unit 100",
+          "second run",
           "singleton of " + FixturePipeline.LARGE,
           "row small 1",
           "row large " + (LargeRows.PART_BYTES + 1));
@@ -227,6 +228,9 @@ class FormatsTest {
     assertThat(fixture.recordsOf(Names.id("Unit") + "-changelog"))
         .as("the queue of a view's writer")
         .anyMatch(row -> Table.of(row.key()) == Table.QUEUE_ITEM);
+    assertThat(in(rows, Table.QUEUE_ITEM))
+        .as("a waiting run that continues a unit")
+        .anyMatch(row -> (row.value()[0] & 1) == 0);
     assertThat(fixture.partitions()).as("a task's RocksDB").anyMatch(fixture::hasLocalCopy);
   }
 
