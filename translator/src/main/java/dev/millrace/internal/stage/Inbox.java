@@ -39,6 +39,7 @@ public final class Inbox {
   private final TaskContext task;
   private final Map<TopicPartition, Lane> lanes = new LinkedHashMap<>();
   private final Deque<Batch> batches = new ArrayDeque<>();
+  private final HeadStart headStart;
   private final @Nullable Head head;
   private final @Nullable FrameReceiver frames;
 
@@ -47,6 +48,7 @@ public final class Inbox {
 
   Inbox(TaskContext task, List<Position> positions, List<Operator> operators) {
     this.task = task;
+    headStart = new HeadStart(task, operators);
     head = operators.get(0) instanceof Head first ? first : null;
     frames = head == null ? null : new FrameReceiver(task, head);
     for (Position position : positions) {
@@ -96,7 +98,7 @@ public final class Inbox {
 
   /** Whether to fetch more of a partition. One batch is fetched while another is taken. */
   public boolean wants(TopicPartition partition) {
-    return batches.size() < 2 && isOpen(partition);
+    return batches.size() < 2 && isOpen(partition) && !headStart.holdsInput();
   }
 
   /** Whether the task may yet want records of a partition. */

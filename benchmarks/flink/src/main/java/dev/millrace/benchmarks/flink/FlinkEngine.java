@@ -19,6 +19,8 @@ public final class FlinkEngine {
       execution.checkpointing.incremental: true
       state.backend.rocksdb.use-bloom-filter: true
       state.backend.rocksdb.timer-service.factory: HEAP
+      # With fasterCopy, a snapshot on the heap can fail while the side input is being collected.
+      execution.checkpointing.tolerable-failed-checkpoints: 10
       restart-strategy.type: none
       """;
 

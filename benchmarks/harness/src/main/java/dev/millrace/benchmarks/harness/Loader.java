@@ -17,7 +17,9 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.LongSerializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** Writes a run's input in transactions, so that an engine sees a whole part at one instant. */
+/**
+ * Writes a part of a run's input in a transaction, so that an engine sees it all at one instant.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed send fails the commit.
 final class Loader implements AutoCloseable {
   /** Enough that some reach every partition of a shuffle. */
@@ -27,10 +29,10 @@ final class Loader implements AutoCloseable {
   private final List<String> topics;
   private final Producer<Long, Event> producer;
 
-  Loader(Job job, Dataset data) {
+  Loader(Job job, Dataset data, String suffix) {
     this.data = data;
     topics = job.inputTopics();
-    Map<String, Object> config = config(job, "-loader");
+    Map<String, Object> config = config(job, suffix);
     config.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 15 * 60_000);
     producer = new KafkaProducer<>(config, new LongSerializer(), new EventSerializer());
     producer.initTransactions();

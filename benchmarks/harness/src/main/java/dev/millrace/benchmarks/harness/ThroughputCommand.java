@@ -28,12 +28,12 @@ public final class ThroughputCommand implements Callable<Integer> {
   @Option(names = "--engines", split = ",", description = "Of ${COMPLETION-CANDIDATES} (all).")
   List<Engine> engines = List.of(Engine.values());
 
-  @Option(names = "--events", description = "Timed events (4,000,000 for merge, else 2,000,000).")
+  @Option(names = "--events", description = "Timed events (6,000,000 for merge, else 2,000,000).")
   @Nullable Integer events;
 
   @Option(
       names = "--warm-up",
-      description = "Warm-up events (2,000,000 for merge, else 1,000,000).")
+      description = "Warm-up events (4,000,000 for merge, else 1,000,000).")
   @Nullable Integer warmUp;
 
   @Option(
@@ -126,8 +126,8 @@ public final class ThroughputCommand implements Callable<Integer> {
     return new Dataset(
         workload,
         Math.multiplyExact(Objects.requireNonNullElse(keys, usualKeys), keyFactor),
-        Objects.requireNonNullElse(warmUp, merge ? 2_000_000 : 1_000_000),
+        Objects.requireNonNullElse(warmUp, merge ? 4_000_000 : 1_000_000),
         Math.multiplyExact(
-            Objects.requireNonNullElse(events, merge ? 4_000_000 : 2_000_000), eventFactor));
+            Objects.requireNonNullElse(events, merge ? 6_000_000 : 2_000_000), eventFactor));
   }
 }

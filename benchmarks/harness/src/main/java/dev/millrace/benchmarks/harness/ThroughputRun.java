@@ -33,18 +33,20 @@ final class ThroughputRun {
     Profile recording = new Profile(cluster.scratch, settings.out.resolve(id + ".stacks"));
     try (Deployment deployment =
             new Deployment(cluster, settings, engine, data, id, COMMIT_MILLIS);
-        Loader loader = new Loader(deployment.job, data);
+        Loader warmUp = new Loader(deployment.job, data, "-warm-up");
+        Loader timed = new Loader(deployment.job, data, "-timed");
         OutputReader reader = new OutputReader(deployment, model)) {
-      loader.load(0, data.warmUp());
-      loader.release();
-      loader.load(data.warmUp(), data.size());
+      // Both come first, so that the engine never shares the machine with a loader.
+      warmUp.load(0, data.warmUp());
+      timed.load(data.warmUp(), data.size());
+      warmUp.release();
       reader.readUntil(warmUpOutputs, settings.deadline(), output -> {});
       if (profile) {
         recording.start(deployment.jvm);
       }
       Result result;
       try (Progress progress = new Progress(deployment)) {
-        loader.release();
+        timed.release();
         Deadline deadline = settings.deadline();
         Progress.Sample first = progress.first();
         // Transaction markers take offsets too, so this can be a few records early.
