@@ -74,7 +74,7 @@ public final class ReadOperator extends Operator implements Outputs {
     /** Takes the record that the position has just moved past. */
     public void read(ConsumerRecord<byte[], byte[]> record) {
       if (record.offset() >= start && record.offset() < stop && !isOver() && hasBegun(record)) {
-        String caller = task.enter(name());
+        int caller = enter();
         try {
           reader.read(record, position, ReadOperator.this);
         } catch (Throwable thrown) {

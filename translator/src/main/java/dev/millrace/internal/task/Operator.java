@@ -18,6 +18,7 @@ public abstract class Operator {
 
   protected final TaskContext task;
   private final String name;
+  private final int index;
   private int passes;
   private long inputWatermark = Watermarks.START;
   private long outputWatermark = Watermarks.START;
@@ -25,15 +26,21 @@ public abstract class Operator {
   protected Operator(TaskContext task, String name) {
     this.task = task;
     this.name = name;
+    this.index = task.indexOf(name);
   }
 
   public final String name() {
     return name;
   }
 
+  /** Makes this the running step. Give the result to {@link TaskContext#enter} afterwards. */
+  protected final int enter() {
+    return task.enter(index);
+  }
+
   /** Takes an element from an operator of the same task. */
   public final void accept(WindowedValue<Object> element) {
-    String caller = task.enter(name);
+    int caller = enter();
     passes++;
     try {
       receive(element);

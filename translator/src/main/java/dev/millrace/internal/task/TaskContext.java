@@ -5,6 +5,10 @@ import dev.millrace.internal.state.Storage;
 import dev.millrace.internal.store.LargeRows;
 import dev.millrace.internal.store.Rows;
 import dev.millrace.internal.store.StoredLong;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import org.apache.beam.runners.core.InMemoryBundleFinalizer;
 import org.apache.beam.sdk.metrics.Counter;
@@ -24,7 +28,12 @@ public final class TaskContext {
   private final Counter lateDrops = Metrics.counter("millrace", "droppedDueToLateness");
   private final InMemoryBundleFinalizer finalizer = new InMemoryBundleFinalizer();
 
-  private String current;
+  private final List<String> stepNames = new CopyOnWriteArrayList<>();
+  private final Map<String, Integer> stepIndexes = new HashMap<>();
+
+  /** An index, since storing a reference twice for each step and element is not cheap. */
+  private int current;
+
   private @Nullable String asked;
   private @Nullable RuntimeException failure;
   private long deadlineNanos;
@@ -39,7 +48,7 @@ public final class TaskContext {
     this.partition = partition;
     this.storage = new Storage(new LargeRows(rows, application.maxElementBytes()));
     this.outlet = outlet;
-    current = stage.name();
+    current = indexOf(stage.name());
     drainSeen = Mark.DRAINING.open(storage.rows(), 0, 0, 0);
   }
 
@@ -82,16 +91,26 @@ public final class TaskContext {
     }
   }
 
+  /** Stands for a step in {@link #enter}. */
+  int indexOf(String step) {
+    return stepIndexes.computeIfAbsent(
+        step,
+        added -> {
+          stepNames.add(added);
+          return stepNames.size() - 1;
+        });
+  }
+
   /** Makes a step the one that metrics are counted for, and returns the one that was. */
-  public String enter(String step) {
-    String before = current;
+  public int enter(int step) {
+    int before = current;
     current = step;
     return before;
   }
 
   /** Runs a call of a step, whose failure is then that step's. */
   public boolean ask(String step, BooleanSupplier call) {
-    String caller = enter(step);
+    int caller = enter(indexOf(step));
     String askedBefore = asked;
     asked = step;
     try {
@@ -115,13 +134,13 @@ public final class TaskContext {
 
   /** The step that is running. Another thread may ask, and gets a recent answer. */
   public String currentStep() {
-    return current;
+    return stepNames.get(current);
   }
 
   /** The step whose timers, input or bundle's end led to the one that is running. */
   public String outerStep() {
     String step = asked;
-    return step == null ? current : step;
+    return step == null ? currentStep() : step;
   }
 
   /** Notes a failure, and returns the task's first one to be thrown. */

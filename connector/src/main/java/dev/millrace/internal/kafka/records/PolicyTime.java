@@ -66,10 +66,16 @@ final class PolicyTime<K, V> implements EventTime<K, V> {
   @Override
   public Instant of(
       ConsumerRecord<?, ?> record, @Nullable KafkaRecord<K, V> full, Backlog backlog) {
-    last = requireNonNull(full);
-    context.backlog = backlog;
+    // Each store of a reference costs a write barrier, so only those that matter are made.
+    if (watermarkFn != null) {
+      last = full;
+    }
+    if (!backlog.equals(context.backlog)) {
+      context.backlog = backlog;
+    }
     return requireNonNull(
-        policy.getTimestampForRecord(context, full), "The timestamp policy gave null");
+        policy.getTimestampForRecord(context, requireNonNull(full)),
+        "The timestamp policy gave null");
   }
 
   @Override
