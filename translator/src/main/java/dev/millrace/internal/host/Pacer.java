@@ -39,6 +39,10 @@ final class Pacer implements Driver {
 
   private final Set<ActiveTask> unplaced = new HashSet<>();
   private final Set<ActiveTask> inTransaction = new HashSet<>();
+
+  /** The tasks that had work left at the end of their last turn. */
+  private final Set<ActiveTask> unfinished = new HashSet<>();
+
   private final Map<TopicPartition, ActiveTask> owners = new HashMap<>();
   private long openedMillis;
   private long committedMillis;
@@ -89,6 +93,7 @@ final class Pacer implements Driver {
   public void remove(ActiveTask task) {
     unplaced.remove(task);
     tasks.remove(task);
+    unfinished.remove(task);
     owners.values().removeIf(task::equals);
     if (inTransaction.remove(task)) {
       instance.aborts.addAndGet(inTransaction.isEmpty() ? 1 : 0);
@@ -113,13 +118,23 @@ final class Pacer implements Driver {
     if (isWaiting()) {
       return null;
     }
+    ActiveTask due = firstDue();
+    // In a steady flow some task always has a new record, which is no backlog.
+    commitWanted =
+        !inTransaction.isEmpty()
+            && (due == null || unfinished.isEmpty())
+            && commitIn(true) <= 0
+            && commitIn(caughtUp.getAsBoolean()) <= 0;
+    return due == null && commitWanted ? inTransaction.iterator().next() : due;
+  }
+
+  private @Nullable ActiveTask firstDue() {
     for (ActiveTask task : tasks) {
       if (dueIn(task) <= 0) {
         return task;
       }
     }
-    commitWanted = !inTransaction.isEmpty() && commitIn(caughtUp.getAsBoolean()) <= 0;
-    return commitWanted ? inTransaction.iterator().next() : null;
+    return null;
   }
 
   /** A task that is in the transaction already has a bundle coming. */
@@ -170,6 +185,11 @@ final class Pacer implements Driver {
     inTransaction.add(task);
     offsetsSent = false;
     task.turn(TURN_NANOS);
+    if (dueIn(task) <= 0) {
+      unfinished.add(task);
+    } else {
+      unfinished.remove(task);
+    }
     if (commitWanted || commitIn(false) <= 0 || task.needsRoom()) {
       task.context().commit();
       commitRequested = true;

@@ -32,6 +32,9 @@ public final class ReadOperator extends Operator implements Outputs {
   /** How often a quiet partition is asked for its watermark. Each time costs a transaction. */
   private static final long IDLE_MILLIS = 500;
 
+  /** After this many bundles with no record, it is asked half as often. */
+  private static final int LONG_QUIET_BUNDLES = 10;
+
   /** The read of one partition. */
   public final class Reading {
     private final Position position;
@@ -74,6 +77,7 @@ public final class ReadOperator extends Operator implements Outputs {
     /** Takes the record that the position has just moved past. */
     public void read(ConsumerRecord<byte[], byte[]> record) {
       if (record.offset() >= start && record.offset() < stop && !isOver() && hasBegun(record)) {
+        quietBundles = 0;
         int caller = enter();
         try {
           reader.read(record, position, ReadOperator.this);
@@ -109,6 +113,7 @@ public final class ReadOperator extends Operator implements Outputs {
   private final Map<TopicPartition, Reading> readings = new LinkedHashMap<>();
   private final StallLog stallLog = new StallLog();
   private long askAgainMillis;
+  private long quietBundles;
 
   public ReadOperator(
       TaskContext task, Step.Read step, Collection<Position> positions, List<Edge> outputs) {
@@ -133,8 +138,9 @@ public final class ReadOperator extends Operator implements Outputs {
   @Override
   protected void flush() {
     readings.values().forEach(Reading::updateWatermark);
+    long interval = quietBundles++ < LONG_QUIET_BUNDLES ? IDLE_MILLIS : 2 * IDLE_MILLIS;
     // On a grid, so that the idle tasks of a thread share their transactions.
-    askAgainMillis = (System.currentTimeMillis() / IDLE_MILLIS + 1) * IDLE_MILLIS;
+    askAgainMillis = (System.currentTimeMillis() / interval + 1) * interval;
     slowest()
         .ifPresent(
             slowest ->

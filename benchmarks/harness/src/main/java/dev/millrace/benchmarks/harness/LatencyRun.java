@@ -34,7 +34,7 @@ final class LatencyRun {
   private final long[] due;
   private final long[] arrived;
 
-  /** The warm-up and the steady flow each last {@code seconds}; the idle part lasts half that. */
+  /** Warm-up, steady flow and a rest each last {@code seconds}; the idle part lasts half that. */
   LatencyRun(Settings settings, int seconds, int loneRecords) {
     this.settings = settings;
     this.seconds = seconds;
@@ -106,7 +106,8 @@ final class LatencyRun {
   }
 
   private double idleCorePercent(Jvm jvm) throws InterruptedException {
-    Thread.sleep(1_000);
+    // The JIT compiler is still working off what the flow has made hot.
+    Thread.sleep(seconds * 1_000L);
     double before = jvm.cpuSeconds();
     Thread.sleep(seconds * 500L);
     return 100 * (jvm.cpuSeconds() - before) / (seconds / 2.0);
