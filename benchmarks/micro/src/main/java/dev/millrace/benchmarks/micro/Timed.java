@@ -13,8 +13,8 @@ import org.openjdk.jmh.annotations.Warmup;
 /** How every benchmark here is timed. */
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
-@Warmup(iterations = 2, time = 1)
-@Measurement(iterations = 3, time = 1)
+@Warmup(iterations = 8, time = 1)
+@Measurement(iterations = 5, time = 1)
 @Fork(value = 1, jvmArgs = "-Xmx2g")
 @State(Scope.Thread)
 public abstract class Timed {
