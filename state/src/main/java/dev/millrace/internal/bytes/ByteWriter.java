@@ -155,7 +155,10 @@ public final class ByteWriter extends OutputStream {
 
   private void reserve(int more) {
     if (more > bytes.length - size) {
-      bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(size, more), 2 * bytes.length));
+      int needed = Math.addExact(size, more);
+      // The spare room keeps a few bytes after a very large value from doubling the buffer.
+      int spare = needed > RETAINED_CAPACITY ? needed / 64 : 0;
+      bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(needed, spare), 2 * bytes.length));
     }
   }
 }

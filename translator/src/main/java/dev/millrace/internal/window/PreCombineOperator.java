@@ -137,6 +137,7 @@ public final class PreCombineOperator extends Operator {
   }
 
   private void emitSlots() {
+    buffer.reset(); // It may hold a very large key.
     windows.forEach(
         (window, ofWindow) -> {
           for (Slot slot : ofWindow.values()) {
