@@ -27,6 +27,7 @@
     <module>control</module>
     <module>kafka-compat</module>
     <module>connector</module>
+    <module>micrometer</module>
     <module>testing</module>
     <module>examples</module>
   </modules>
@@ -217,6 +218,7 @@
           <sourceFileIncludes>
             <include>dev/millrace/*.java</include>
             <include>dev/millrace/avro/*.java</include>
+            <include>dev/millrace/micrometer/*.java</include>
             <include>dev/millrace/testing/*.java</include>
           </sourceFileIncludes>
           <doclint>none</doclint>

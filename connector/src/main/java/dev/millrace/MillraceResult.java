@@ -7,6 +7,8 @@ import dev.millrace.internal.task.StepException;
 import dev.millrace.internal.task.StepFailure;
 import dev.millrace.internal.view.ViewQueries;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -19,6 +21,8 @@ import org.apache.beam.sdk.state.State;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindow;
 import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
 import org.joda.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -102,6 +106,43 @@ public final class MillraceResult implements PipelineResult {
   @Override
   public MetricResults metrics() {
     return instance.metrics();
+  }
+
+  /**
+   * Returns Millrace's own metrics, and the committed values of the Beam metrics, as JMX shows
+   * them. They are read once a second. The map is a copy, and later calls may give other entries.
+   */
+  public Map<MetricName, ? extends Metric> runnerMetrics() {
+    return instance.monitor().metrics();
+  }
+
+  /**
+   * Returns the metrics of Kafka Streams and its clients, as {@code KafkaStreams.metrics()} does.
+   * Millrace replaces those clients after some faults, so do not keep the map for long.
+   */
+  public Map<MetricName, ? extends Metric> kafkaMetrics() {
+    return instance.kafkaMetrics();
+  }
+
+  /**
+   * Returns false once this instance has failed. It stays true through a restore or an outage of
+   * Kafka, which a restart would not cure, so it suits a liveness probe.
+   */
+  public boolean isHealthy() {
+    return getState() != State.FAILED && !instance.monitor().hasFailed();
+  }
+
+  /** Returns what is wrong now, in sentences for people. The list is empty if all is well. */
+  public List<String> problems() {
+    return instance.end().isDone()
+        ? instance.failure().map(e -> "This instance has failed: " + e.getMessage()).stream()
+            .toList()
+        : instance.monitor().problems();
+  }
+
+  /** Returns whether this instance is at work, and is not joining, restoring or stopping. */
+  public boolean isReady() {
+    return !instance.end().isDone() && instance.monitor().isReady();
   }
 
   /**

@@ -25,6 +25,7 @@ class ManualCodeTest {
       import static org.junit.jupiter.api.Assertions.*;
       import dev.millrace.*;
       import dev.millrace.avro.*;
+      import dev.millrace.micrometer.*;
       import dev.millrace.testing.*;
       import java.util.*;
       import org.apache.avro.Schema;
@@ -49,6 +50,7 @@ class ManualCodeTest {
         static Schema SCHEMA, PAYMENT_V1, PAYMENT_V3;
         String servers, url;
         Pipeline pipeline;
+        io.micrometer.core.instrument.MeterRegistry registry;
         PCollection<String> orders;
         PCollectionView<Map<String, String>> names;
         PCollectionView<Map<String, Double>> prices;

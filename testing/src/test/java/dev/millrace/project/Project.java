@@ -22,6 +22,7 @@ final class Project {
           "control",
           "kafka-compat",
           "connector",
+          "micrometer",
           "testing");
 
   private Project() {}

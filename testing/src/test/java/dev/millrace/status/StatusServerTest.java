@@ -6,7 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.MillraceResult;
+import dev.millrace.micrometer.MillraceMetrics;
 import dev.millrace.testing.support.Topics;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
@@ -32,7 +36,10 @@ class StatusServerTest {
     Local server = Local.onFreePort();
     ObjectName beans = new ObjectName("millrace:application=" + shop.id() + ",*");
     MillraceResult result = shop.start(directory, "--statusPort=" + server.port());
+    MeterRegistry registry = new SimpleMeterRegistry();
+    MillraceMetrics binder = new MillraceMetrics(result);
     try {
+      binder.bindTo(registry);
       assertThat(server.get("/health").statusCode()).isEqualTo(200);
       eventually(() -> assertThat(server.get("/ready").statusCode()).isEqualTo(200));
 
@@ -82,9 +89,24 @@ class StatusServerTest {
                   .singleElement()
                   .extracting(StatusServerTest::entries)
                   .isEqualTo(3.0));
+      assertThat(result.isReady()).isTrue();
+      eventually(() -> assertMetersOfARunningShop(registry, shop));
     } finally {
       result.cancel();
     }
+    assertThat(result.isReady()).isFalse();
+    assertThat(result.isHealthy()).isTrue();
+    assertThat(result.problems()).isEmpty();
+    eventually(
+        () ->
+            assertThat(registry.getMeters())
+                .extracting(meter -> meter.getId().getName())
+                .allMatch(name -> name.matches("millrace\\.(instance|beam)\\..*")));
+    assertThat(registry.get("millrace.instance.ready").gauge().value()).isZero();
+    assertThat(registry.get("millrace.beam.counter").tag("name", "priced").gauge().value())
+        .isEqualTo(9);
+    binder.close();
+    assertThat(registry.getMeters()).isEmpty();
     assertThatThrownBy(() -> server.get("/health")).isInstanceOf(IOException.class);
     assertThat(JMX.queryNames(beans, null)).isEmpty();
   }
@@ -99,6 +121,18 @@ class StatusServerTest {
           .hasMessageContaining("--statusPort");
       assertThat(admin.listTopics().names().get()).noneMatch(name -> name.startsWith(shop.id()));
     }
+  }
+
+  private static void assertMetersOfARunningShop(MeterRegistry registry, Shop shop) {
+    assertThat(registry.getMeters())
+        .allMatch(meter -> shop.id().equals(meter.getId().getTag("application")))
+        .extracting(meter -> meter.getId().getName())
+        .contains("kafka.stream.thread.commit.total", "kafka.producer.record.send.total");
+    assertThat(registry.find("millrace.task.dropped.late").functionCounters())
+        .anyMatch(counter -> counter.count() == 1);
+    assertThat(registry.find("millrace.beam.counter").tag("name", "priced").gauges())
+        .extracting(Gauge::value)
+        .containsExactly(9.0);
   }
 
   private static List<String> reasons(Local server) throws Exception {

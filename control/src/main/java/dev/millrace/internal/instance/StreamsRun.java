@@ -1,9 +1,12 @@
 package dev.millrace.internal.instance;
 
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
@@ -116,6 +119,10 @@ final class StreamsRun implements Run {
       }
     }
     return !abandoned;
+  }
+
+  Map<MetricName, ? extends Metric> metrics() {
+    return streams.metrics();
   }
 
   boolean isRunning() {

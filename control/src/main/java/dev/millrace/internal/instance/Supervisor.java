@@ -7,8 +7,10 @@ import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.start.PlannedApplication;
 import dev.millrace.internal.start.StartDecision;
+import dev.millrace.internal.status.Monitor;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -16,6 +18,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.apache.beam.sdk.PipelineResult.State;
 import org.apache.beam.sdk.metrics.MetricResults;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -279,6 +283,16 @@ public final class Supervisor {
    */
   public Optional<Deployment> deployment() {
     return Optional.ofNullable(run).map(StreamsRun::deployment);
+  }
+
+  public Monitor monitor() {
+    return application.monitor();
+  }
+
+  /** Returns the metrics of the Kafka Streams client that runs now, and of its own clients. */
+  public Map<MetricName, ? extends Metric> kafkaMetrics() {
+    StreamsRun current = run;
+    return current == null || current.hasClosed() ? Map.of() : current.metrics();
   }
 
   public MetricResults metrics() {

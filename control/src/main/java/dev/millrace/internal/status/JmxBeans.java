@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.metrics.JmxReporter;
 import org.apache.kafka.common.metrics.KafkaMetricsContext;
@@ -16,7 +17,7 @@ import org.apache.kafka.common.metrics.Metrics;
 import org.apache.kafka.common.utils.Time;
 
 /** Shows metrics in the JMX domain {@code millrace}, laid out as Kafka lays out its own. */
-final class JmxBeans implements AutoCloseable {
+final class JmxBeans {
   private final Metrics registry =
       new Metrics(
           new MetricConfig(),
@@ -66,8 +67,13 @@ final class JmxBeans implements AutoCloseable {
         tags);
   }
 
-  @Override
-  public synchronized void close() {
+  Map<MetricName, ? extends Metric> metrics() {
+    return Map.copyOf(registry.metrics());
+  }
+
+  /** Leaves JMX. From then on, {@link #metrics} gives these values. */
+  synchronized void close(List<MetricValue> last) {
+    show(last);
     closed = true;
     registry.close();
   }

@@ -16,18 +16,32 @@ import org.apache.beam.sdk.metrics.DistributionResult;
 import org.apache.beam.sdk.metrics.GaugeResult;
 import org.apache.beam.sdk.metrics.MetricQueryResults;
 import org.apache.beam.sdk.metrics.MetricResult;
+import org.jspecify.annotations.Nullable;
 
 /** Holds the value of one metric at one moment. */
 record MetricValue(MetricDefinition definition, Map<String, String> labels, double value) {
 
+  /** Reads the metrics that still mean something once the instance has ended. */
+  static List<MetricValue> atEnd(@Nullable StatusSource source) {
+    return source == null
+        ? List.of(new MetricValue(MetricDefinition.READY, Map.of(), 0))
+        : ofInstance(source.host(), false);
+  }
+
+  private static List<MetricValue> ofInstance(Host host, boolean ready) {
+    List<MetricValue> metricValues = new ArrayList<>();
+    ObjLongConsumer<MetricDefinition> add = adder(Map.of(), metricValues);
+    add.accept(MetricDefinition.READY, ready ? 1 : 0);
+    add.accept(MetricDefinition.COMMITS, host.commits());
+    add.accept(MetricDefinition.ABORTS, host.aborts());
+    addBeamMetrics(host.metrics().allMetrics(), metricValues);
+    return metricValues;
+  }
+
   /** Reads the current value of every metric. */
   static List<MetricValue> of(StatusSource source) {
     Host host = source.host();
-    List<MetricValue> metricValues = new ArrayList<>();
-    metricValues.add(
-        new MetricValue(MetricDefinition.READY, Map.of(), source.ready().getAsBoolean() ? 1 : 0));
-    metricValues.add(new MetricValue(MetricDefinition.COMMITS, Map.of(), (double) host.commits()));
-    metricValues.add(new MetricValue(MetricDefinition.ABORTS, Map.of(), (double) host.aborts()));
+    List<MetricValue> metricValues = ofInstance(host, source.ready().getAsBoolean());
     Map<String, String> names = new HashMap<>();
     source.plan().stages().forEach(stage -> names.put(stage.id(), stage.name()));
     host.progress()
@@ -38,7 +52,6 @@ record MetricValue(MetricDefinition definition, Map<String, String> labels, doub
       add.accept(MetricDefinition.VIEW_ENTRIES, size.entries());
       add.accept(MetricDefinition.VIEW_WINDOWS, size.windows());
     }
-    addBeamMetrics(host.metrics().allMetrics(), metricValues);
     return metricValues;
   }
 

@@ -11,11 +11,15 @@ import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,6 +42,7 @@ public final class Monitor implements AutoCloseable {
   private final @Nullable StatusServer server;
   private final JmxBeans beans;
   private final ScheduledExecutorService sampler;
+  private final List<WorkProgress> work = new CopyOnWriteArrayList<>();
   private volatile @Nullable StatusSource source;
 
   /**
@@ -65,6 +70,7 @@ public final class Monitor implements AutoCloseable {
           Utils.formatAddress(address.getHostString(), server.port()));
     }
     beans = new JmxBeans(application, instance);
+    beans.show(metricValues());
     sampler = Executors.newSingleThreadScheduledExecutor(threads);
     sampler.scheduleWithFixedDelay(this::sample, 1, 1, TimeUnit.SECONDS);
   }
@@ -82,6 +88,37 @@ public final class Monitor implements AutoCloseable {
     source = next;
   }
 
+  /**
+   * Shows a long piece of work until the result is closed.
+   *
+   * @param what words for people, such as "Rescaling from 3 to 7 partitions"
+   * @param unit what is counted, in the plural
+   */
+  public WorkProgress begin(String what, String unit) {
+    WorkProgress next = new WorkProgress(what, unit, Monitor::millis);
+    work.add(next);
+    return next;
+  }
+
+  private List<WorkProgress.Report> work() {
+    work.removeIf(WorkProgress::isClosed);
+    return work.stream().map(WorkProgress::report).toList();
+  }
+
+  private static long millis() {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+  }
+
+  /** Returns what is wrong now, in sentences for people. */
+  public List<String> problems() {
+    return Optional.ofNullable(source).flatMap(now -> now.trouble().get()).stream().toList();
+  }
+
+  /** Returns the metrics that JMX shows, which are at most a second old. */
+  public Map<MetricName, ? extends Metric> metrics() {
+    return beans.metrics();
+  }
+
   private Map<String, Route> routes() {
     return Map.of(
         "/", () -> file("index.html", "text/html"),
@@ -97,7 +134,7 @@ public final class Monitor implements AutoCloseable {
                     200,
                     "application/json",
                     JSON.writeValueAsBytes(
-                        Status.of(application, instance, state(), source, rates))),
+                        Status.of(application, instance, state(), source, rates, work()))),
         "/metrics",
             () ->
                 new Reply(
@@ -116,12 +153,14 @@ public final class Monitor implements AutoCloseable {
     return Reply.text(hasFailed() ? 503 : 200, state());
   }
 
-  private boolean hasFailed() {
+  /** Returns whether a step has failed. */
+  public boolean hasFailed() {
     StatusSource now = source;
     return now != null && now.host().failure().isPresent();
   }
 
-  private boolean isReady() {
+  /** Returns whether the instance is at work. */
+  public boolean isReady() {
     StatusSource now = source;
     return now != null && !hasFailed() && now.ready().getAsBoolean();
   }
@@ -149,7 +188,7 @@ public final class Monitor implements AutoCloseable {
     try {
       StatusSource now = source;
       if (now != null && server != null) {
-        rates.sample(now.committed().get(), TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
+        rates.sample(now.committed().get(), millis());
       }
       beans.show(metricValues());
     } catch (RuntimeException e) {
@@ -160,7 +199,7 @@ public final class Monitor implements AutoCloseable {
   @Override
   public void close() {
     sampler.shutdown();
-    beans.close();
+    beans.close(MetricValue.atEnd(source));
     if (server != null) {
       server.close();
     }

@@ -24,7 +24,8 @@ record Status(
     String state,
     @Nullable String trouble,
     long now,
-    List<StageStatus> stages) {
+    List<StageStatus> stages,
+    List<WorkProgress.Report> work) {
   private static final int VERSION = 1;
 
   /** Holds the sums of a stage's task figures, and the least of the tasks' watermarks. */
@@ -60,7 +61,8 @@ record Status(
       String instance,
       String state,
       @Nullable StatusSource source,
-      Rates rates) {
+      Rates rates,
+      List<WorkProgress.Report> work) {
     List<StageStatus> stages = new ArrayList<>();
     if (source != null) {
       List<TaskProgress> progress = source.committed().get();
@@ -85,7 +87,8 @@ record Status(
         state,
         source == null ? null : source.trouble().get().orElse(null),
         System.currentTimeMillis(),
-        stages);
+        stages,
+        work);
   }
 
   private static StageStatus stage(
