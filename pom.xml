@@ -29,6 +29,7 @@
     <module>connector</module>
     <module>micrometer</module>
     <module>testing</module>
+    <module>cli</module>
     <module>examples</module>
   </modules>
 
@@ -84,6 +85,11 @@
         <groupId>com.github.ben-manes.caffeine</groupId>
         <artifactId>caffeine</artifactId>
         <version>3.2.0</version>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
       </dependency>
       <dependency>
         <groupId>junit</groupId>

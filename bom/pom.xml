@@ -91,6 +91,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.beam</groupId>
         <artifactId>beam-sdks-java-core</artifactId>
         <version>${beam.version}</version>

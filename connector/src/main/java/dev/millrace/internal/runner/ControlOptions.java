@@ -56,7 +56,7 @@ public final class ControlOptions {
   }
 
   /** Returns the application's id, if it has a legal one. */
-  private static String applicationId(MillraceOptions options) {
+  public static String applicationId(MillraceOptions options) {
     String id = options.getApplicationId();
     if (id == null || id.isEmpty()) {
       throw new IllegalArgumentException(

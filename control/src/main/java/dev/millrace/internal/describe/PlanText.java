@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a plan as text, with a paragraph for each stage. */
@@ -72,8 +73,13 @@ public final class PlanText {
   }
 
   private void add(String label, List<String> values) {
-    for (int i = 0; i < values.size(); i++) {
-      text.append("  %-11s%s\n".formatted(i == 0 ? label : "", values.get(i)));
-    }
+    labelled(label, values).forEach(line -> text.append(line).append('\n'));
+  }
+
+  /** Returns a line for each value, of which the first has the label. */
+  public static List<String> labelled(String label, List<String> values) {
+    return IntStream.range(0, values.size())
+        .mapToObj(i -> "  %-11s%s".formatted(i == 0 ? label : "", values.get(i)))
+        .toList();
   }
 }

@@ -15,7 +15,7 @@ import org.apache.kafka.streams.errors.TaskCorruptedException;
 import org.apache.kafka.streams.errors.TaskMigratedException;
 
 /** Tells a transient failure from one that would only happen again. */
-final class Failures {
+public final class Failures {
   private static final List<Class<? extends Exception>> TRANSIENT =
       List.of(
           RetriableException.class,
@@ -38,7 +38,7 @@ final class Failures {
   private Failures() {}
 
   /** Returns the messages of a failure and its causes, in one line and with none repeated. */
-  static String explain(Throwable failure) {
+  public static String explain(Throwable failure) {
     StringBuilder text = new StringBuilder();
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       String message = Objects.requireNonNullElse(cause.getMessage(), cause.toString());

@@ -1,9 +1,10 @@
 package dev.millrace.internal.progress;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Stage;
-import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.progress.TaskProgress.Branch;
 import dev.millrace.internal.progress.TaskProgress.Hold;
 import dev.millrace.internal.progress.TaskProgress.Kind;
@@ -44,7 +45,7 @@ public final class HoldChains {
    * @param links the links from the stage's slowest task to the root cause, of which there is at
    *     least one
    */
-  public record Chain(Stage stage, long watermark, List<Link> links) {
+  public record Chain(StageFacts stage, long watermark, List<Link> links) {
     public Link root() {
       return links.get(links.size() - 1);
     }
@@ -70,13 +71,15 @@ public final class HoldChains {
   private static final long START = BoundedWindow.TIMESTAMP_MIN_VALUE.getMillis();
   private static final long END = BoundedWindow.TIMESTAMP_MAX_VALUE.getMillis();
 
-  private final Layout layout;
-  private final Map<String, Stage> stages = new LinkedHashMap<>();
+  private final Map<String, StageFacts> stages = new LinkedHashMap<>();
   private final Map<Address, TaskProgress> tasks = new HashMap<>();
 
   public HoldChains(Plan plan, Layout layout, Collection<TaskProgress> progress) {
-    this.layout = layout;
-    plan.stages().forEach(stage -> stages.put(stage.id(), stage));
+    this(plan.stages().stream().map(stage -> StageFacts.of(stage, layout)).toList(), progress);
+  }
+
+  public HoldChains(List<StageFacts> facts, Collection<TaskProgress> progress) {
+    facts.forEach(stage -> stages.put(stage.id(), stage));
     progress.forEach(task -> tasks.put(new Address(task.stage(), task.partition()), task));
   }
 
@@ -95,7 +98,12 @@ public final class HoldChains {
 
   /** Returns the stage's chain, or nothing if the stage is done. */
   public Optional<Chain> of(Stage stage) {
-    return IntStream.range(0, layout.tasks(stage))
+    return of(requireNonNull(stages.get(stage.id())));
+  }
+
+  /** Returns the stage's chain, or nothing if the stage is done. */
+  public Optional<Chain> of(StageFacts stage) {
+    return IntStream.range(0, stage.tasks())
         .mapToObj(partition -> new Address(stage.id(), partition))
         .filter(task -> !tasks.containsKey(task) || !tasks.get(task).done())
         .min(Comparator.comparingLong(this::watermark))
@@ -125,7 +133,7 @@ public final class HoldChains {
   private Optional<Visit> visit(Visit visit, List<Link> links) {
     Address at = visit.task();
     TaskProgress task = tasks.get(at);
-    Stage stage = stages.get(at.stage());
+    StageFacts stage = stages.get(at.stage());
     if (task == null || stage == null) {
       String reason =
           "%s has not reported yet: it waits for an instance, or restores its state."
@@ -150,14 +158,14 @@ public final class HoldChains {
     };
   }
 
-  private static boolean waitsForInput(Stage stage, TaskProgress task, Hold hold) {
+  private static boolean waitsForInput(StageFacts stage, TaskProgress task, Hold hold) {
     return task.inputHeldBy().kind() == Kind.SENDER
         && task.inputWatermark() < END
-        && hold.name().equals(stage.steps().get(0).name())
-        && stage.steps(Step.Splittable.class).isEmpty();
+        && hold.name().equals(stage.firstStep())
+        && !stage.work().containsValue(StageFacts.Work.RESTRICTION);
   }
 
-  private Link link(Stage stage, TaskProgress task, Hold hold) {
+  private Link link(StageFacts stage, TaskProgress task, Hold hold) {
     String reason =
         switch (hold.kind()) {
           case PARTITION ->
@@ -171,7 +179,7 @@ public final class HoldChains {
           case SENDER ->
               "It waits for %s.".formatted(name(new Address(hold.name(), hold.partition())));
           case VIEW -> hold.detail() + ".";
-          case STEP -> "'%s' %s.".formatted(hold.name(), work(stage, hold.name()));
+          case STEP -> "'%s' %s.".formatted(hold.name(), stage.workOf(hold.name()));
           case NOTHING ->
               "%s has sent all it has, and that is still on its way or being cleaned up."
                   .formatted(capital(name(new Address(task.stage(), task.partition()))));
@@ -183,27 +191,13 @@ public final class HoldChains {
         task.stage(), task.partition(), task.instance(), hold.kind(), hold.name(), reason);
   }
 
-  private static String work(Stage stage, String name) {
-    Step step = stage.steps().stream().filter(s -> s.name().equals(name)).findFirst().orElse(null);
-    if (step instanceof Step.Splittable) {
-      return "is still reading, and its source gives no later watermark";
-    } else if (step instanceof Step.Stateful) {
-      return "has a timer that has not fired";
-    } else if (step instanceof Step.Group || step instanceof Step.Reduce) {
-      return "has a window that has not fired, with output at that time";
-    } else if (step instanceof Step.Script) {
-      return "is a TestStream that has not advanced its watermark further";
-    }
-    return "has work left from that time";
-  }
-
   private String name(Address task) {
-    Stage stage = stages.get(task.stage());
+    StageFacts stage = stages.get(task.stage());
     if (stage == null) {
       return "stage " + task.stage();
     }
     String name = "'" + stage.name() + "'";
-    return layout.tasks(stage) == 1 ? name : "task " + task.partition() + " of " + name;
+    return stage.tasks() == 1 ? name : "task " + task.partition() + " of " + name;
   }
 
   private static String capital(String text) {

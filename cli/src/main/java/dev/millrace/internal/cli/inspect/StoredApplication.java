@@ -1,0 +1,102 @@
+package dev.millrace.internal.cli.inspect;
+
+import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.cluster.ConnectionSettings;
+import dev.millrace.internal.control.ControlReader;
+import dev.millrace.internal.control.ControlState;
+import dev.millrace.internal.control.ControlTopic;
+import dev.millrace.internal.control.Manifest;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+
+/** Follows one application on its cluster. The class is not thread-safe. */
+public final class StoredApplication implements AutoCloseable {
+  private final String id;
+  private final Cluster cluster;
+  private final ControlTopic control;
+  private final ControlReader latest;
+  private final ControlReader committed;
+
+  private StoredApplication(String id, Cluster cluster, ControlTopic control) {
+    this.id = id;
+    this.cluster = cluster;
+    this.control = control;
+    this.latest = control.open(IsolationLevel.READ_UNCOMMITTED);
+    this.committed = control.open(IsolationLevel.READ_COMMITTED);
+  }
+
+  /**
+   * Opens the application. The cluster stays the caller's to close.
+   *
+   * @throws IllegalStateException if the cluster has no such application
+   */
+  public static StoredApplication open(String id, Cluster cluster, ConnectionSettings clients) {
+    ControlTopic control = new ControlTopic(id, clients.consumer(), clients.producer());
+    if (cluster.describe(List.of(control.partition().topic())).isEmpty()) {
+      throw new IllegalStateException(
+          "There is no application '%s' at %s. 'millrace list' shows those that there are."
+              .formatted(id, cluster.address()));
+    }
+    return new StoredApplication(id, cluster, control);
+  }
+
+  public ControlTopic control() {
+    return control;
+  }
+
+  /**
+   * Returns how the application stands now.
+   *
+   * @throws IllegalStateException if it has never started
+   */
+  public Standing standing() {
+    return standingIfStarted()
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    "Application '%s' has a control topic, but has never started.".formatted(id)));
+  }
+
+  /** Returns how the application stands now, or nothing if it has never started. */
+  public Optional<Standing> standingIfStarted() {
+    // The members come first, so that instances which finish and leave are not seen as stopped.
+    List<Standing.Instance> instances = Standing.Instance.of(cluster.members(id));
+    // A crashed instance's open transaction hides later records from a reader of committed ones.
+    // The manifest and the request to drain are in no transaction, and so are read past it.
+    ControlState all = latest.readTo(cluster.end(control.partition()), Cluster.TIMEOUT);
+    Optional<Manifest> manifest = all.manifest();
+    ControlState stable = committed.readTo(stableEnd(), Cluster.TIMEOUT);
+    return manifest.map(
+        found ->
+            new Standing(
+                id,
+                found,
+                StoredStage.allOf(id, found, cluster.partitions(found.topics())),
+                stable.progress(),
+                all.draining(),
+                instances));
+  }
+
+  private long stableEnd() {
+    TopicPartition partition = control.partition();
+    ListOffsetsOptions stable = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
+    return Cluster.await(
+            cluster
+                .admin()
+                .listOffsets(Map.of(partition, OffsetSpec.latest()), stable)
+                .partitionResult(partition))
+        .offset();
+  }
+
+  @Override
+  public void close() {
+    try (latest) {
+      committed.close();
+    }
+  }
+}
