@@ -7,8 +7,10 @@ import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.progress.TaskProgress;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -20,7 +22,9 @@ import org.jspecify.annotations.Nullable;
  * these keys and values:
  *
  * <pre>
- * manifest/REVISION/UUID  a proposed {@link Manifest}
+ * manifest/REVISION/UUID  a {@link Proposal}
+ * pause                   a version byte, while a snapshot asks the instances to pause
+ * rewrite                 a {@link RewriteProgress}
  * drain                   a version byte
  * task/STAGE/PARTITION    a {@link TaskProgress}
  * topic/NAME              a version byte, then the id of one of the application's topics
@@ -33,6 +37,8 @@ public final class ControlState {
   static final String MANIFEST_PREFIX = "manifest/";
   static final String DRAIN_KEY = "drain";
   static final byte DRAIN_VERSION = 1;
+  public static final String PAUSE_KEY = "pause";
+  public static final byte PAUSE_VERSION = 1;
   static final String TOPIC_PREFIX = "topic/";
   static final byte TOPIC_VERSION = 1;
 
@@ -40,19 +46,32 @@ public final class ControlState {
   private final Set<String> topics = new TreeSet<>();
   private final Map<String, String> topicIds = new TreeMap<>();
   private @Nullable Manifest manifest;
+  private @Nullable Claim claim;
+  private @Nullable RewriteProgress rewrite;
   private boolean draining;
+  private long pauses;
+  private boolean paused;
 
-  synchronized void apply(String key, byte @Nullable [] value) {
-    if (value == null) {
+  /** These tasks' progress came with a handover, where no tombstone can delete it for good. */
+  private final Set<String> handedOver = new HashSet<>();
+
+  /** Takes the control topic's next record. */
+  public synchronized void apply(String key, byte @Nullable [] value) {
+    handedOver.remove(key);
+    if (key.equals(PAUSE_KEY)) {
+      paused = value != null;
+      if (value != null) {
+        Formats.check("The request to pause", value[0], PAUSE_VERSION);
+        pauses++;
+      }
+    } else if (value == null) {
       tasks.remove(key);
     } else if (key.startsWith(TaskProgress.KEY_PREFIX)) {
       tasks.put(key, TaskProgress.decode(value));
     } else if (key.startsWith(MANIFEST_PREFIX)) {
-      Manifest proposal = Manifest.decode(value);
-      if (manifest == null || proposal.revision() > manifest.revision()) {
-        manifest = proposal;
-        topics.addAll(proposal.topics());
-      }
+      consider(Proposal.decode(value));
+    } else if (key.equals(RewriteProgress.KEY)) {
+      rewrite = RewriteProgress.decode(value);
     } else if (key.startsWith(TOPIC_PREFIX)) {
       Formats.check("The note of a topic's id", value[0], TOPIC_VERSION);
       topicIds.put(
@@ -63,11 +82,57 @@ public final class ControlState {
     }
   }
 
+  private void consider(Proposal proposal) {
+    int current = manifest == null ? 0 : manifest.revision();
+    Proposal.Handover handover = proposal.handover();
+    if (proposal.manifest().revision() <= current
+        || (handover != null && handover.follows() != current)) {
+      return;
+    }
+    manifest = proposal.manifest();
+    claim = proposal.claim();
+    rewrite = null;
+    topics.addAll(manifest.topics());
+    if (claim != null) {
+      topics.addAll(claim.topics());
+    }
+    if (handover != null) {
+      draining = Objects.requireNonNullElse(handover.draining(), draining);
+      tasks.values().removeIf(task -> handover.stages().contains(task.stage()));
+      for (TaskProgress task : handover.progress()) {
+        String key = new String(task.key(), UTF_8);
+        tasks.put(key, task);
+        handedOver.add(key);
+      }
+    }
+    List<String> stages = manifest.stages().stream().map(Manifest.StageEntry::id).toList();
+    tasks
+        .entrySet()
+        .removeIf(
+            task ->
+                handedOver.contains(task.getKey()) && !stages.contains(task.getValue().stage()));
+  }
+
+  /** Returns the claim of the process that is rewriting the application, or died doing so. */
+  public synchronized Optional<Claim> claim() {
+    return Optional.ofNullable(claim);
+  }
+
+  /** Returns what the holder of the claim has last reported. */
+  public synchronized Optional<RewriteProgress> rewrite() {
+    return Optional.ofNullable(claim == null ? null : rewrite);
+  }
+
+  /** Returns the number of the request to pause that stands, counted from 1, or 0 if none does. */
+  public synchronized long pause() {
+    return paused ? pauses : 0;
+  }
+
   public synchronized Optional<Manifest> manifest() {
     return Optional.ofNullable(manifest);
   }
 
-  /** Returns the topics that any revision of the manifest has owned. */
+  /** Returns the topics that any revision of the manifest has owned or claimed. */
   public synchronized Set<String> topics() {
     return new TreeSet<>(topics);
   }

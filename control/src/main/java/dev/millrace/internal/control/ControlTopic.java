@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -62,6 +61,12 @@ public final class ControlTopic {
 
   /** Makes a consumer that belongs to no group, for any of the application's own topics. */
   public <K> Consumer<K, byte[]> consumer(IsolationLevel isolation, Deserializer<K> keys) {
+    return consumer(isolation, keys, Map.of());
+  }
+
+  /** Makes the same consumer with further settings. */
+  public <K> Consumer<K, byte[]> consumer(
+      IsolationLevel isolation, Deserializer<K> keys, Map<String, Object> tuning) {
     Map<String, Object> settings = Cluster.withShortRequests(consumerSettings);
     settings.remove(ConsumerConfig.GROUP_ID_CONFIG);
     settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
@@ -72,6 +77,7 @@ public final class ControlTopic {
     settings.put(ConsumerConfig.FETCH_MIN_BYTES_CONFIG, 1);
     settings.put(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 10);
     settings.put(ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
+    settings.putAll(tuning);
     return new KafkaConsumer<>(settings, keys, new ByteArrayDeserializer());
   }
 
@@ -79,8 +85,8 @@ public final class ControlTopic {
    * Proposes a manifest. To learn whether the proposal won, read up to the offset that is returned.
    */
   public long propose(Manifest manifest) {
-    String key = ControlState.MANIFEST_PREFIX + manifest.revision() + "/" + UUID.randomUUID();
-    return write(key, manifest.encode());
+    Proposal proposal = new Proposal(manifest);
+    return write(proposal.newKey(), proposal.encode());
   }
 
   /** Asks every instance, now and at any later start, to drain. */
@@ -121,6 +127,20 @@ public final class ControlTopic {
     if (records.isEmpty()) {
       return 0;
     }
+    Producer<byte[], byte[]> producer = producer(Map.of());
+    try {
+      long end = 0;
+      for (Future<RecordMetadata> sent : records.stream().map(producer::send).toList()) {
+        end = Cluster.await(sent).offset() + 1;
+      }
+      return end;
+    } finally {
+      producer.close(Duration.ofSeconds(1));
+    }
+  }
+
+  /** Makes a producer for the application's own topics, which writes outside any transaction. */
+  public Producer<byte[], byte[]> producer(Map<String, Object> tuning) {
     int timeout = (int) Cluster.TIMEOUT.toMillis();
     Map<String, Object> settings = Cluster.withShortRequests(producerSettings);
     settings.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
@@ -135,16 +155,7 @@ public final class ControlTopic {
     settings.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, timeout);
     settings.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, timeout);
     settings.put(ProducerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
-    Producer<byte[], byte[]> producer =
-        new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
-    try {
-      long end = 0;
-      for (Future<RecordMetadata> sent : records.stream().map(producer::send).toList()) {
-        end = Cluster.await(sent).offset() + 1;
-      }
-      return end;
-    } finally {
-      producer.close(Duration.ofSeconds(1));
-    }
+    settings.putAll(tuning);
+    return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
   }
 }

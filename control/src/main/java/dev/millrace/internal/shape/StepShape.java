@@ -1,6 +1,7 @@
 package dev.millrace.internal.shape;
 
 import dev.millrace.internal.plan.Names;
+import dev.millrace.internal.plan.Shuffle;
 import dev.millrace.internal.plan.Step;
 import java.util.List;
 import java.util.Map;
@@ -78,6 +79,12 @@ public record StepShape(
     Map<String, Part> rest = new TreeMap<>(parts);
     rest.keySet().removeAll(SourceParts.NAMES);
     return new StepShape(name, storedName, kind, source, family, topics, origins, rest);
+  }
+
+  /** Returns whether the step has a shuffle that spreads its elements over several tasks. */
+  public boolean spreadsElements() {
+    Part routing = parts.get(Parts.ROUTING);
+    return routing != null && !routing.form().equals(Shuffle.Routing.TO_ONE.name());
   }
 
   /** Returns the id of the step's stage, if its kind {@link Kind#hasStage}. */

@@ -33,11 +33,12 @@ record LocalState(Path directory) {
   private static final String LOCK_FILE = ".lock";
 
   /**
-   * This matches a task's directory, then a stage's id. The stores of a user's own nodes lie
+   * This matches a task's directory, then a stage's store. The stores of a user's own nodes lie
    * deeper.
    */
   private static final Pattern STORE =
-      Pattern.compile("\\d+_(\\d+)[/\\\\](" + Stage.START + "|[a-z0-9-]*[0-9a-f]{12})");
+      Pattern.compile(
+          "\\d+_(\\d+)[/\\\\]((?:" + Stage.START + "|[a-z0-9-]*[0-9a-f]{12})(?:-r\\d+)?)");
 
   static LocalState of(String applicationId, Map<String, Object> streamsSettings) {
     Object fallback = StreamsConfig.configDef().defaultValues().get(StreamsConfig.STATE_DIR_CONFIG);
@@ -76,16 +77,16 @@ record LocalState(Path directory) {
   /**
    * Moves each store to its stage's new number, which spares its restore. Kafka Streams keeps a
    * store under {@code STAGE NUMBER_PARTITION}, and an upgrade renumbers the stages. The stores of
-   * removed stages are deleted.
+   * removed stages, and those from before a rescale, are deleted.
    */
-  void arrange(List<String> stageIds) {
+  void arrange(List<String> stores) {
     try (Stream<Path> paths = Files.walk(directory, 2)) {
       for (Path store : paths.toList()) {
         Matcher place = STORE.matcher(directory.relativize(store).toString());
         if (!place.matches()) {
           continue;
         }
-        int stage = stageIds.indexOf(place.group(2));
+        int stage = stores.indexOf(place.group(2));
         Path target = directory.resolve(stage + "_" + place.group(1)).resolve(place.group(2));
         if (!target.equals(store)) {
           requireUnused();

@@ -109,7 +109,7 @@ final class StartProcedure implements AutoCloseable {
         }
         LocalState local = LocalState.of(application.id(), application.streamsSettings());
         local.claim(stored.incarnation());
-        local.arrange(plan.stages().stream().map(Stage::id).toList());
+        local.arrange(plan.stages().stream().map(Stage::id).map(layout::store).toList());
         new RetiredTopics(application.id(), cluster, control).clear(state, stored, plan);
         return new StartDecision(stored, plan, state.draining(), false, noteTopics(state, stored));
       }
@@ -255,7 +255,12 @@ final class StartProcedure implements AutoCloseable {
             .resolve(plan, new ReadRanges(upgrade.inheritedByReads(stored.reads().reads())));
     StartChecks.inputsHaveNotShrunk(stored, inputs, cluster);
     Layout layout =
-        new Layout(application.id(), stored.incarnation(), stored.shufflePartitions(), inputs);
+        new Layout(
+            application.id(),
+            stored.incarnation(),
+            stored.shufflePartitions(),
+            inputs,
+            stored.placement().within(plan));
     return Manifest.of(stored.revision() + 1, plan, layout, reads, upgrade.shape());
   }
 

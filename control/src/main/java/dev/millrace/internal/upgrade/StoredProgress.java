@@ -1,13 +1,8 @@
 package dev.millrace.internal.upgrade;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.internal.control.Manifest;
-import dev.millrace.internal.plan.Shuffle;
 import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.progress.TaskProgress;
-import dev.millrace.internal.shape.Part;
-import dev.millrace.internal.shape.Parts;
 import dev.millrace.internal.shape.StepShape;
 import dev.millrace.internal.shape.StepShape.Kind;
 import java.util.List;
@@ -23,9 +18,7 @@ record StoredProgress(Manifest manifest, List<TaskProgress> progress) {
 
   /** Returns whether a step with a stage has given out all that it ever will. */
   boolean isDone(StepShape step) {
-    Part routing = requireNonNull(step.parts().get(Parts.ROUTING));
-    int tasks =
-        routing.form().equals(Shuffle.Routing.TO_ONE.name()) ? 1 : manifest.shufflePartitions();
+    int tasks = step.spreadsElements() ? manifest.layout("").partitions(step.stageId()) : 1;
     return of(step.stageId()).stream().filter(TaskProgress::done).count() == tasks;
   }
 

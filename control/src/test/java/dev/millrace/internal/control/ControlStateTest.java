@@ -31,10 +31,10 @@ class ControlStateTest {
   @Test
   void refusesAManifestOfANewerFormat() {
     byte[] newer = manifest(1, "one").encode();
-    newer[0]++;
+    newer[0] = 3;
 
     assertThatThrownBy(() -> state.apply("manifest/1/x", newer))
-        .hasMessageContaining("format version 2");
+        .hasMessageContaining("format version 3");
   }
 
   private static Manifest manifest(int revision, String topic) {

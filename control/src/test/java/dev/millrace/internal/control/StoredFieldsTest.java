@@ -45,7 +45,27 @@ class StoredFieldsTest {
             ".shape.steps[].parts{}.form String",
             ".shape.steps[].parts{}.schemas[][] Integer",
             ".shape.schemas[] String",
-            ".shape.obeyed[] String");
+            ".shape.obeyed[] String",
+            ".placement.generation int",
+            ".placement.stages{}.generation int",
+            ".placement.stages{}.rescales int",
+            ".placement.stages{}.partitions int");
+  }
+
+  @Test
+  void theFieldsOfAClaimAndAHandover() {
+    assertThat(fields("", Claim.class))
+        .containsExactlyInAnyOrder(
+            ".id UUID",
+            ".purpose String",
+            ".topics[] String",
+            ".first boolean",
+            ".offsets[].topic String",
+            ".offsets[].partition int",
+            ".offsets[].offset long");
+    assertThat(
+            fields("", Proposal.Handover.class).filter(field -> !field.startsWith(".progress[].")))
+        .containsExactlyInAnyOrder(".follows int", ".stages[] String", ".draining Boolean");
   }
 
   @Test

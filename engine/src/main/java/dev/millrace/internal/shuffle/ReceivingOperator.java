@@ -19,7 +19,7 @@ public abstract class ReceivingOperator extends Operator {
     coding = RunCoding.of(step.shuffle(), task.application().coders());
     senders = new Senders(task, 0);
     for (Stage stage : task.application().plan().senders(step.shuffle())) {
-      senders.expect(stage, stage.senderNumber());
+      senders.expect(stage, task.application().layout().senderNumber(stage));
     }
   }
 

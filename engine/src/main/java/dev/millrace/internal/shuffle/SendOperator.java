@@ -32,7 +32,9 @@ public final class SendOperator extends Operator {
     coding = RunCoding.of(step.shuffle(), task.application().coders());
     byKey = step.shuffle().routing() == Shuffle.Routing.BY_KEY;
     toOne = step.shuffle().routing() == Shuffle.Routing.TO_ONE;
-    sender = new FrameSender(task, step.shuffle(), task.stage().senderNumber());
+    sender =
+        new FrameSender(
+            task, step.shuffle(), task.application().layout().senderNumber(task.stage()));
     runs = new RunWriter[sender.partitions()];
     Arrays.setAll(runs, partition -> new RunWriter(coding));
     long share = task.application().bufferBytes() / runs.length;

@@ -2,6 +2,7 @@ package dev.millrace.internal.view;
 
 import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.plan.Step;
+import dev.millrace.internal.plan.StoredNames;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.shuffle.Frame;
 import dev.millrace.internal.shuffle.ReceivingOperator;
@@ -58,7 +59,8 @@ public final class PublishOperator extends ReceivingOperator {
     for (Stage stage : task.application().plan().stages()) {
       for (Step reader : stage.steps()) {
         if (spec.expires() && reader.views().contains(spec)) {
-          readers.expect(stage, stage.readerNumber(reader, task.application().plan().names()));
+          StoredNames names = task.application().plan().names();
+          readers.expect(stage, task.application().layout().readerNumber(stage, reader, names));
         }
       }
     }

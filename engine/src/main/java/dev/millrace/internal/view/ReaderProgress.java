@@ -17,7 +17,10 @@ final class ReaderProgress {
         spec.view().getWindowMappingFn().maximumLookback().getMillis()
             + reader.fn().input().windowing().getAllowedLateness().getMillis();
     reachMillis = sum < 0 ? Long.MAX_VALUE : sum;
-    long sender = task.stage().readerNumber(reader, task.application().plan().names());
+    long sender =
+        task.application()
+            .layout()
+            .readerNumber(task.stage(), reader, task.application().plan().names());
     toWriter = new FrameSender(task, spec.shuffle(), sender);
   }
 

@@ -39,7 +39,8 @@ final class StageProcessor implements Processor<byte[], byte[], byte[], byte[]> 
   public void init(ProcessorContext<byte[], byte[]> context) {
     if (!(context instanceof InternalProcessorContext<?, ?> internal
         && context instanceof RecordCollector.Supplier
-        && context.getStateStore(stage.id()) instanceof StageStore store)) {
+        && context.getStateStore(instance.layout().store(stage.id()))
+            instanceof StageStore store)) {
       throw new IllegalStateException(
           "Millrace cannot hook into the commits of this version of Kafka Streams. Use the version"
               + " that millrace-connector depends on.");

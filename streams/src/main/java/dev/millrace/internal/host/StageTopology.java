@@ -42,9 +42,9 @@ final class StageTopology extends Topology {
           stage.id(),
           () -> new StageProcessor(instance, stage, drivers, settingsCheck),
           stage.id() + "-in");
+      String store = layout.store(stage.id());
       addStateStore(
-          new PlainStoreBuilder<>(stage.id(), true, () -> new StageStore(stage.id(), instance)),
-          stage.id());
+          new PlainStoreBuilder<>(store, true, () -> new StageStore(store, instance)), stage.id());
       addSinks(stage);
     }
     if (!instance.plan().views().isEmpty()) {

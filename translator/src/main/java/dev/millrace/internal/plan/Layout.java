@@ -18,7 +18,16 @@ public record Layout(
     String applicationId,
     UUID incarnation,
     int shufflePartitions,
-    Map<String, Integer> inputPartitions) {
+    Map<String, Integer> inputPartitions,
+    Placement placement) {
+  /** Lays out an application that has never been rescaled or restored. */
+  public Layout(
+      String applicationId,
+      UUID incarnation,
+      int shufflePartitions,
+      Map<String, Integer> inputPartitions) {
+    this(applicationId, incarnation, shufflePartitions, inputPartitions, Placement.FIRST);
+  }
 
   /**
    * The view topic keeps a tombstone for this long. A copy that is further behind would miss some
@@ -53,19 +62,60 @@ public record Layout(
   }
 
   public String viewTopic() {
-    return applicationId + "-millrace-views";
+    return applicationId + "-millrace-views" + placement.suffix("");
   }
 
   public String topic(Shuffle shuffle) {
-    return applicationId + "-" + shuffle.id() + "-shuffle";
+    return shuffleTopic(shuffle.id());
+  }
+
+  public String shuffleTopic(String stageId) {
+    return applicationId + "-" + store(stageId) + "-shuffle";
+  }
+
+  /** Returns the name of a stage's store, after which Kafka Streams names the changelog. */
+  public String store(String stageId) {
+    return stageId + placement.suffix(stageId);
   }
 
   public String changelog(Stage stage) {
-    return applicationId + "-" + stage.id() + "-changelog";
+    return changelog(stage.id());
+  }
+
+  public String changelog(String stageId) {
+    return applicationId + "-" + store(stageId) + "-changelog";
   }
 
   public int partitions(Shuffle shuffle) {
-    return shuffle.routing() == Shuffle.Routing.TO_ONE ? 1 : shufflePartitions;
+    return shuffle.routing() == Shuffle.Routing.TO_ONE ? 1 : partitions(shuffle.id());
+  }
+
+  /** Returns the partition count of a stage whose shuffle does not route all to one task. */
+  public int partitions(String stageId) {
+    int own = placement.of(stageId).partitions();
+    return own == 0 ? shufflePartitions : own;
+  }
+
+  /** Returns the number that stands for a stage in the frames of elements that it sends. */
+  public long senderNumber(Stage stage) {
+    return Names.hash(senderName(stage));
+  }
+
+  /**
+   * Returns the number that stands for one of a stage's steps in the frames that tell a view's
+   * writer how far that step has come.
+   */
+  public long readerNumber(Stage stage, Step reader, StoredNames names) {
+    return Names.hash(senderName(stage) + "/" + names.of(reader.name()));
+  }
+
+  /**
+   * A rescaled stage is a new sender. The watermark of an old task says nothing about the new task
+   * of the same number, which has other keys.
+   */
+  private String senderName(Stage stage) {
+    int rescales = placement.of(stage.id()).rescales();
+    return rescales == 0 ? stage.id() : stage.id() + "@" + rescales;
   }
 
   /**
@@ -73,9 +123,7 @@ public record Layout(
    * so that Kafka Streams gives that stage a task.
    */
   public List<String> inputs(Stage stage) {
-    return stage.topics().isEmpty()
-        ? List.of(applicationId + "-" + stage.id() + "-shuffle")
-        : stage.topics();
+    return stage.topics().isEmpty() ? List.of(shuffleTopic(stage.id())) : stage.topics();
   }
 
   /** Returns how many tasks run a stage. */

@@ -43,17 +43,4 @@ public record Stage(String name, String id, List<String> topics, List<Step> step
         .distinct()
         .toList();
   }
-
-  /** Returns the number that stands for this stage in the frames of elements that it sends. */
-  public long senderNumber() {
-    return Names.hash(id);
-  }
-
-  /**
-   * Returns the number that stands for one of this stage's steps in the frames that tell a view's
-   * writer how far that step has come.
-   */
-  public long readerNumber(Step reader, StoredNames names) {
-    return Names.hash(id + "/" + names.of(reader.name()));
-  }
 }
