@@ -138,6 +138,22 @@ public interface MillraceOptions extends PipelineOptions {
 
   void setStatusHost(@Nullable String value);
 
+  @Description(
+      "How many megabytes may wait in a shuffle topic, beyond what its receivers take in five seconds,"
+          + " before its senders pause. The default is 32.")
+  @Default.Integer(32)
+  int getShuffleBacklogMb();
+
+  void setShuffleBacklogMb(int value);
+
+  @Description(
+      "How many megabytes a partition with a backlog may read ahead, in event time, of the inputs that"
+          + " it is grouped with, beyond what those catch up on in three seconds. The default is 1.")
+  @Default.Integer(1)
+  int getReadAheadMb();
+
+  void setReadAheadMb(int value);
+
   @Description("Input records to leave out, each as topic:partition:offset.")
   @Nullable List<String> getSkipRecords();
 

@@ -2,6 +2,7 @@ package dev.millrace.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.internal.flow.FlowLimits;
 import dev.millrace.internal.runtime.InstanceContext;
 import dev.millrace.simulation.host.CommittedState;
 import dev.millrace.simulation.host.Environment;
@@ -46,6 +47,9 @@ final class ShopRun {
     environment = new Environment(seed, START_MILLIS);
     faults = new FaultSchedule(environment, FAULTS, environment.oneOf(20, 60, 200));
     simulation = new Simulation(job, environment, faults, producers);
+    // With limits this small, nearly every frame and every lead in event time causes a pause.
+    simulation.limitFlow(
+        new FlowLimits(environment.oneOf(100, 20_000, 32 << 20), environment.oneOf(100, 1 << 20)));
     input = ShopInput.random(environment.random(), START_MILLIS);
     input.arrivals().forEach(arrival -> simulation.appendAt(arrival.millis(), arrival.record()));
     expected = model.apply(input.sales());

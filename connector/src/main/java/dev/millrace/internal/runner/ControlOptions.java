@@ -1,6 +1,7 @@
 package dev.millrace.internal.runner;
 
 import dev.millrace.MillraceOptions;
+import dev.millrace.internal.flow.FlowLimits;
 import dev.millrace.internal.start.InstanceOptions;
 import dev.millrace.internal.start.StreamsSettings;
 import dev.millrace.internal.status.StatusOptions;
@@ -32,6 +33,8 @@ public final class ControlOptions {
         options.getRocksDbMemoryMb(),
         options.getMaxElementBytes(),
         options.getSkipInputGaps(),
+        new FlowLimits(
+            (long) options.getShuffleBacklogMb() << 20, (long) options.getReadAheadMb() << 20),
         options.getCheckUpgrade());
   }
 
@@ -78,6 +81,8 @@ public final class ControlOptions {
     atLeast(1, "transactionTimeoutSeconds", options.getTransactionTimeoutSeconds());
     atLeast(1, "stallTimeoutSeconds", options.getStallTimeoutSeconds());
     atLeast(16, "rocksDbMemoryMb", options.getRocksDbMemoryMb());
+    atLeast(1, "shuffleBacklogMb", options.getShuffleBacklogMb());
+    atLeast(1, "readAheadMb", options.getReadAheadMb());
     atLeast(1, "maxElementBytes", options.getMaxElementBytes());
   }
 

@@ -4,6 +4,7 @@ import dev.millrace.internal.cluster.MarkerRepair;
 import dev.millrace.internal.control.ControlFollower;
 import dev.millrace.internal.control.ControlState;
 import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.flow.FlowBoard;
 import dev.millrace.internal.host.Host;
 import dev.millrace.internal.input.GroupFollower;
 import dev.millrace.internal.input.PatternWatch;
@@ -93,6 +94,8 @@ public final class Deployment implements AutoCloseable {
       throw e;
     }
     try {
+      FlowBoard flow = host.application().flow();
+      flow.enforce(application.options().flow());
       if (decision.draining()) {
         drainHere();
       }
@@ -103,6 +106,7 @@ public final class Deployment implements AutoCloseable {
                 if (state.draining()) {
                   drainHere();
                 }
+                flow.hear(state.progress());
                 changed.run();
               });
     } catch (RuntimeException | Error e) {

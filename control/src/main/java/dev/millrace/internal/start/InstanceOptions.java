@@ -1,5 +1,6 @@
 package dev.millrace.internal.start;
 
+import dev.millrace.internal.flow.FlowLimits;
 import dev.millrace.internal.status.StatusOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -18,4 +19,5 @@ public record InstanceOptions(
     int rocksDbMemoryMb,
     long maxElementBytes,
     boolean skipInputGaps,
+    FlowLimits flow,
     boolean checkUpgrade) {}

@@ -80,6 +80,8 @@ public record StreamsSettings(
     settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 250);
     // A new assignment, and the close, wait behind the fetch that is in flight.
     settings.put(StreamsConfig.consumerPrefix(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG), 100);
+    // A shuffle's records count towards its size on the broker until they are purged.
+    settings.put(StreamsConfig.REPARTITION_PURGE_INTERVAL_MS_CONFIG, 5_000);
     // A new instance gets its share once it has warmed up, and this is how soon that is noticed.
     settings.put(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
     // A transaction that begins while the last one's markers are being written is told to retry.

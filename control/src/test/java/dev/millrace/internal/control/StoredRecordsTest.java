@@ -34,7 +34,8 @@ class StoredRecordsTest {
           Map.of(
               "a", new Branch(11, new Hold(Kind.SENDER, "start", 0, "")),
               "b", new Branch(12, Hold.step("Sum")),
-              "c", new Branch(13, Hold.NOTHING)));
+              "c", new Branch(13, Hold.NOTHING)),
+          new TaskProgress.Flow(14, 15, "It is paused."));
 
   private static final String PROGRESS_JSON =
       """
@@ -43,6 +44,7 @@ class StoredRecordsTest {
        "heldBy": {"kind": "VIEW", "name": "prices", "partition": -1, "detail": "a window"},
        "writtenAt": 7, "waiting": ["Join#2"], "instance": "8@host#9",
        "inputHeldBy": {"kind": "PARTITION", "name": "orders", "partition": 10, "detail": ""},
+       "flow": {"taken": 14, "behindAt": 15, "pause": "It is paused."},
        "branches": {
          "a": {"watermark": 11,
                "heldBy": {"kind": "SENDER", "name": "start", "partition": 0, "detail": ""}},
@@ -58,6 +60,15 @@ class StoredRecordsTest {
   void progressIsWritten() throws IOException {
     assertThat(new String(PROGRESS.key(), UTF_8)).isEqualTo("task/sum-a0ec87054b5e/1");
     StoredJson.assertSays(PROGRESS.encode(), PROGRESS_JSON);
+  }
+
+  @Test
+  void nothingWaitsForATaskWhoseProgressHasNoFlow() {
+    state.apply("task/sum/1", StoredJson.value(PROGRESS_JSON.replaceFirst("\"flow\".*", "")));
+
+    assertThat(state.progress())
+        .extracting(TaskProgress::flow)
+        .containsExactly(TaskProgress.Flow.UNTOLD);
   }
 
   @Test

@@ -148,7 +148,8 @@ final class Versions {
             waiting,
             "",
             TaskProgress.Hold.NOTHING,
-            Map.of()));
+            Map.of(),
+            TaskProgress.Flow.UNTOLD));
   }
 
   static PCollection<KV<String, Long>> read(Pipeline pipeline) {

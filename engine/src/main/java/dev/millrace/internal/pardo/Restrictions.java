@@ -49,6 +49,10 @@ final class Restrictions {
       return element.getWindows().iterator().next();
     }
 
+    Work dueAt(long millis) {
+      return new Work(id, millis, hold, truncated, recordsRead, estimatorState, element);
+    }
+
     long windowEnd() {
       return window().maxTimestamp().getMillis();
     }

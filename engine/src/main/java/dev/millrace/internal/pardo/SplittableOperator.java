@@ -2,6 +2,7 @@ package dev.millrace.internal.pardo;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.internal.flow.RestrictionAlignment;
 import dev.millrace.internal.plan.FnSpec;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shuffle.RunReader;
@@ -35,7 +36,11 @@ public final class SplittableOperator extends ReceivingFnOperator {
   /** A restriction that emitted nothing waits at least this long for its next call. */
   private static final long IDLE_MILLIS = 50;
 
+  /** A restriction that is too far ahead in event time is put off for this long. */
+  private static final long AHEAD_MILLIS = 100;
+
   private final FnSpec spec;
+  private final RestrictionAlignment alignment;
   private final FnInstance fn;
   private final TaggedOutputs outputs;
   private final Restrictions restrictions;
@@ -56,6 +61,7 @@ public final class SplittableOperator extends ReceivingFnOperator {
     restrictions = new Restrictions(task, coding, Untyped.cast(step.estimatorStateCoder()));
     fn = new FnInstance(task, spec, sideInputs, outputs, null);
     bounded = step.isBounded();
+    alignment = task.flow().alignRestrictions(step.name(), step.emitsUnits());
     checkpointingInvoker =
         new OutputAndTimeBoundedSplittableProcessElementInvoker<>(
             fn.fn(),
@@ -130,11 +136,15 @@ public final class SplittableOperator extends ReceivingFnOperator {
       Restrictions.Work work = restrictions.first();
       if (sideInputs.admitWork(work.window()) != Admission.RUN) {
         restrictions.skipFirst();
+        alignment.allRest();
         continue;
       }
       restrictions.removeFirst(work);
       if (task.isDraining() && !work.truncated()) {
+        alignment.rests(work.id());
         truncate(work);
+      } else if (alignment.mustWait(work.id())) {
+        restrictions.add(work.dueAt(task.clock().millis() + AHEAD_MILLIS));
       } else {
         run(work);
       }
@@ -190,18 +200,25 @@ public final class SplittableOperator extends ReceivingFnOperator {
       closeSource(work.id());
     }
     if (rest == null) {
+      alignment.rests(work.id());
       return;
     }
     DoFn.ProcessContinuation asked = result.getContinuation();
     boolean idle = asked.shouldResume() && outputs.count() == outputsBefore;
     long delay = Math.max(asked.resumeDelay().getMillis(), idle ? IDLE_MILLIS : 0);
     Instant watermark = result.getFutureOutputWatermark();
+    long hold = watermark == null ? work.hold() : Math.max(work.hold(), watermark.getMillis());
+    if (delay == 0) {
+      alignment.goesOn(work.id(), outputs.count() - outputsBefore, work.hold(), hold);
+    } else {
+      alignment.rests(work.id());
+    }
     restrictions.add(
         new Restrictions.Work(
             work.id(),
             // Bounded work that was merely cut short goes on first, so few files are open at once.
             bounded && !asked.shouldResume() ? work.due() - 1 : task.clock().millis() + delay,
-            watermark == null ? work.hold() : Math.max(work.hold(), watermark.getMillis()),
+            hold,
             work.truncated(),
             recordsRead,
             result.getFutureWatermarkEstimatorState(),

@@ -187,6 +187,9 @@ public final class HoldChains {
     if (hold.kind() != Kind.VIEW && !task.waiting().isEmpty()) {
       reason += " Elements there also wait for a side input or a call.";
     }
+    if (!task.flow().pause().isEmpty() && hold.equals(task.heldBy())) {
+      reason += " " + task.flow().pause();
+    }
     return new Link(
         task.stage(), task.partition(), task.instance(), hold.kind(), hold.name(), reason);
   }

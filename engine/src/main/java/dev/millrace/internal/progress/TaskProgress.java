@@ -34,6 +34,7 @@ import java.util.Objects;
  * @param inputHeldBy what keeps the input watermark where it is
  * @param branches the watermark that goes to a downstream stage, by that stage's id, where another
  *     cause than {@code heldBy} sets it
+ * @param flow what other tasks wait for, and why this one waits
  */
 public record TaskProgress(
     String stage,
@@ -49,21 +50,33 @@ public record TaskProgress(
     List<String> waiting,
     String instance,
     Hold inputHeldBy,
-    Map<String, Branch> branches) {
+    Map<String, Branch> branches,
+    Flow flow) {
 
   public static final String KEY_PREFIX = "task/";
   private static final byte VERSION = 1;
   private static final ObjectMapper JSON =
       new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
 
-  /**
-   * Fills in the last three components if a stored record lacks them. It may, since they only serve
-   * people.
-   */
+  /** Fills in the last four components if a stored record lacks them. No result depends on them. */
   public TaskProgress {
     instance = Objects.requireNonNullElse(instance, "");
     inputHeldBy = Objects.requireNonNullElse(inputHeldBy, Hold.NOTHING);
     branches = Objects.requireNonNullElse(branches, Map.of());
+    flow = Objects.requireNonNullElse(flow, Flow.UNTOLD);
+  }
+
+  /**
+   * A task's part in flow control.
+   *
+   * @param taken the offset at which its shuffle goes on, or 0 if it has none
+   * @param behindAt the least watermark of its sources that work through a backlog, or {@link
+   *     Long#MAX_VALUE} if none does
+   * @param pause a sentence on why it reads less than it could, or the empty text
+   */
+  public record Flow(long taken, long behindAt, String pause) {
+    /** Nothing waits for a task that is run by a release without flow control. */
+    public static final Flow UNTOLD = new Flow(Long.MAX_VALUE, Long.MAX_VALUE, "");
   }
 
   /**
@@ -114,7 +127,8 @@ public record TaskProgress(
             waiting,
             instance,
             inputHeldBy,
-            branches));
+            branches,
+            flow));
   }
 
   public byte[] key() {

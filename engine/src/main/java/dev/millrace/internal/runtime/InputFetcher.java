@@ -157,7 +157,15 @@ public record InputFetcher(
   }
 
   private boolean isCaughtUp() {
-    return thread.placed().stream().allMatch(task -> lag(task) == 0);
+    return thread.placed().stream().allMatch(this::hasNothingToFetch);
+  }
+
+  /** The backlog of a paused partition must not put off the commit that others are waiting for. */
+  private boolean hasNothingToFetch(AssignedTask task) {
+    Inbox inbox = task.inbox();
+    return inbox.partitions().stream()
+        .filter(partition -> inbox.isOpen(partition) && !inbox.isPaused(partition))
+        .allMatch(partition -> consumer.currentLag(partition).orElse(0) == 0);
   }
 
   /** Counts the offsets that the broker had at its last answer, and that the task still wants. */

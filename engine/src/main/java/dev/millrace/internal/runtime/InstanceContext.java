@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.millrace.internal.flow.FlowBoard;
 import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.plan.Layout;
@@ -54,6 +55,7 @@ public final class InstanceContext implements Application, AutoCloseable {
 
   private final InstanceSettings settings;
   private final StoreMemory memory;
+  private final FlowBoard flow;
   private final InstanceMetrics metrics;
   private final Set<AssignedTask> tasks = ConcurrentHashMap.newKeySet();
   private final AtomicLong commits = new AtomicLong();
@@ -84,6 +86,7 @@ public final class InstanceContext implements Application, AutoCloseable {
     this.settings = settings;
     this.options = options;
     this.offsets = offsets;
+    flow = new FlowBoard(plan, layout, resources.clock()::millis);
     this.resources = resources;
     plan.stages().forEach(stage -> inputTopics.addAll(layout.inputs(stage)));
     memory = new StoreMemory(settings.rocksDbBytes(), (long) (resources.heapBytes() * STORE_SHARE));
@@ -253,6 +256,11 @@ public final class InstanceContext implements Application, AutoCloseable {
   @Override
   public ScheduledExecutorService scheduler() {
     return resources.scheduler();
+  }
+
+  @Override
+  public FlowBoard flow() {
+    return flow;
   }
 
   @Override

@@ -40,6 +40,7 @@ public final class FrameReceiver {
     Frame frame = Frame.decode(record);
     if (frame.part()) {
       task.rows().put(partKey(frame, frame.earlierParts()), frame.run().rest());
+      task.flow().took(record.length);
       return true;
     }
     if (frame.draining()) {
@@ -65,6 +66,7 @@ public final class FrameReceiver {
     for (int part = 0; part < frame.earlierParts(); part++) {
       task.rows().delete(partKey(frame, part));
     }
+    task.flow().took(record.length);
     operator.endFrame(frame);
     return true;
   }

@@ -2,6 +2,8 @@ package dev.millrace.internal.shuffle;
 
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.flow.ShuffleBacklog;
+import dev.millrace.internal.io.RecordWithCallback;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Shuffle;
 import dev.millrace.internal.store.LargeRows;
@@ -10,7 +12,10 @@ import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
 import java.util.Arrays;
 import java.util.OptionalLong;
+import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.jspecify.annotations.Nullable;
 
 /** Sends one sender's frames and watermarks to the partitions of a shuffle. */
 public final class FrameSender {
@@ -24,6 +29,8 @@ public final class FrameSender {
   private static final long UNSENT = Long.MIN_VALUE;
 
   private final TaskContext task;
+  private final @Nullable ShuffleBacklog backlog;
+  private final Callback listener = this::appended;
   private final String topic;
   private final long sender;
   private final long intervalMillis;
@@ -41,6 +48,7 @@ public final class FrameSender {
   public FrameSender(TaskContext task, Shuffle shuffle, long sender) {
     Layout layout = task.application().layout();
     this.task = task;
+    backlog = task.flow().backlogIn(shuffle).orElse(null);
     this.topic = layout.topic(shuffle);
     this.sender = sender;
     sent = new long[layout.partitions(shuffle)];
@@ -82,7 +90,24 @@ public final class FrameSender {
   private void send(int to, boolean part, int earlier, OptionalLong newWatermark, ByteReader run) {
     Frame frame =
         new Frame(sender, task.partition(), task.isDraining(), part, earlier, newWatermark, run);
-    task.send(new ProducerRecord<>(topic, to, null, frame.encode()));
+    boolean hasEntries = run.available() > 0;
+    ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, to, null, frame.encode());
+    if (backlog == null || !hasEntries) {
+      task.send(record);
+      return;
+    }
+    backlog.sent(record.value().length);
+    task.send(new RecordWithCallback(record, listener));
+    if (task.flow().isBackPressured()) {
+      task.setTime(0);
+    }
+  }
+
+  /** A failure to send closes the task, and its backlog's count goes with it. */
+  private void appended(RecordMetadata frame, @Nullable Exception failure) {
+    if (backlog != null && failure == null) {
+      backlog.appended(frame.partition(), frame.offset(), frame.serializedValueSize());
+    }
   }
 
   /** Sends the watermark to the partitions that lack it, if it is time to. */

@@ -1,5 +1,6 @@
 package dev.millrace.internal.source;
 
+import dev.millrace.internal.flow.PartitionAlignment;
 import dev.millrace.internal.io.Outputs;
 import dev.millrace.internal.io.PartitionReader;
 import dev.millrace.internal.io.ReadableTopics;
@@ -45,6 +46,7 @@ public final class ReadOperator extends Operator implements Outputs {
     private final StoredLong watermark;
     private final PartitionReader reader;
     private final StoredLong begun;
+    private final PartitionAlignment alignment;
 
     /**
      * Records are skipped until one has this timestamp or a later one. The field is null from then
@@ -55,6 +57,7 @@ public final class ReadOperator extends Operator implements Outputs {
     private Reading(ReadableTopics read, Position position) {
       TopicPartition partition = position.partition();
       this.position = position;
+      alignment = task.flow().alignPartition(partition.topic());
       start = task.application().offsets().start(name(), partition);
       stop = task.application().offsets().stop(name(), partition);
       watermark =
@@ -89,6 +92,7 @@ public final class ReadOperator extends Operator implements Outputs {
         return false;
       }
       if (record.offset() < start || !hasBegun(record)) {
+        alignment.skip();
         return true;
       }
       if (reader.endsBefore(record)) {
@@ -98,6 +102,10 @@ public final class ReadOperator extends Operator implements Outputs {
       int caller = enter();
       try {
         reader.read(record, position, ReadOperator.this);
+        if (alignment.count(length(record.key()) + length(record.value()))) {
+          // Only a bundle's end moves the watermark, so that looking at it makes no element late.
+          measure(position.records() == 0 ? watermark.get() : askPolicy());
+        }
         return true;
       } catch (Throwable thrown) {
         throw task.fail(name(), thrown);
@@ -119,11 +127,44 @@ public final class ReadOperator extends Operator implements Outputs {
         watermark.set(Watermarks.END);
       } else if (!isOver()) {
         position.refreshEnd();
-        Instant driven = task.application().offsets().drivenWatermark(position.partition().topic());
-        Instant found = driven == null ? reader.watermark(position) : driven;
-        watermark.raise(Math.min(Watermarks.END, found.getMillis()));
+        if (position.records() == 0 || !alignment.isQuietByPause()) {
+          watermark.raise(askPolicy());
+        }
+      }
+      measure(watermark.get());
+      alignment.endBundle();
+    }
+
+    private long askPolicy() {
+      Instant driven = task.application().offsets().drivenWatermark(position.partition().topic());
+      Instant found = driven == null ? reader.watermark(position) : driven;
+      return Math.max(watermark.get(), Math.min(Watermarks.END, found.getMillis()));
+    }
+
+    private void measure(long current) {
+      alignment.measure(current, position.next(), isOver() ? 0 : position.records());
+    }
+  }
+
+  private static int length(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
+  }
+
+  /**
+   * Returns whether the reads that share a partition are all too far ahead in event time. Otherwise
+   * it must go on, since the others may be waiting for one of them.
+   */
+  public static boolean allWait(Reading[] readings) {
+    boolean any = false;
+    for (Reading reading : readings) {
+      if (!reading.isOver()) {
+        if (!reading.alignment.mustWait()) {
+          return false;
+        }
+        any = true;
       }
     }
+    return any;
   }
 
   private final Edge[] outputs;

@@ -142,7 +142,15 @@ public final class Inbox {
 
   /** Returns whether to fetch more of a partition. One batch is fetched while another is taken. */
   public boolean wants(TopicPartition partition) {
-    return batches.size() < 2 && isOpen(partition) && !viewLoadPause.holdsInput();
+    return batches.size() < 2
+        && isOpen(partition)
+        && !viewLoadPause.holdsInput()
+        && !isPaused(partition);
+  }
+
+  /** Returns whether flow control keeps the task from reading a partition for now. */
+  public boolean isPaused(TopicPartition partition) {
+    return task.flow().isBackPressured() || ReadOperator.allWait(input(partition).readings);
   }
 
   /** Returns whether the task may yet want records of a partition. */

@@ -3,28 +3,34 @@ package dev.millrace.internal.stage;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.progress.TaskProgress.Hold;
+import dev.millrace.internal.source.Position;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
+import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a task's {@link TaskProgress} to the control topic. It writes once a second while the
- * progress changes, and at once when the task is done or its steps with waiting elements change.
+ * progress changes, and at once when the task is done or its steps with waiting elements change. It
+ * writes more often while other tasks may be waiting to hear from it.
  */
 final class ProgressReporter {
   private static final long INTERVAL_MILLIS = 1000;
+  private static final long URGENT_INTERVAL_MILLIS = 200;
 
   private final TaskContext task;
   private final Operators operators;
+  private final @Nullable Position shuffle;
   private volatile @Nullable TaskProgress latest;
   private @Nullable TaskProgress written;
   private boolean owed;
 
-  ProgressReporter(TaskContext task, Operators operators) {
+  ProgressReporter(TaskContext task, Operators operators, List<Position> positions) {
     this.task = task;
     this.operators = operators;
+    shuffle = task.stage().shuffle().isPresent() ? positions.get(0) : null;
   }
 
   void endBundle(long backlog) {
@@ -47,7 +53,8 @@ final class ProgressReporter {
                 .toList(),
             task.application().instanceName(),
             operators.inputHeldBy(),
-            operators.branches());
+            operators.branches(),
+            task.flow().report(shuffle == null ? 0 : shuffle.next()));
     latest = now;
     owed = written == null || !written.saysTheSameAs(now);
     if (owed
@@ -57,15 +64,24 @@ final class ProgressReporter {
             || dueIn() <= 0)) {
       String topic = Layout.controlTopic(task.application().layout().applicationId());
       task.send(new ProducerRecord<>(topic, 0, now.key(), now.encode()));
+      task.flow().reported();
       written = now;
       owed = false;
     }
   }
 
   long dueIn() {
-    return owed && written != null
-        ? written.writtenAt() + INTERVAL_MILLIS - task.clock().millis()
-        : Operator.NEVER;
+    TaskProgress last = written;
+    if (last == null || !(owed || hasResumedSince(last))) {
+      return Operator.NEVER;
+    }
+    long interval = task.flow().hasUrgentNews() ? URGENT_INTERVAL_MILLIS : INTERVAL_MILLIS;
+    return last.writtenAt() + interval - task.clock().millis();
+  }
+
+  /** A pause can end when the task has nothing left to do, and so no other need of a bundle. */
+  private boolean hasResumedSince(TaskProgress last) {
+    return !last.flow().pause().isEmpty() && task.flow().pause().isEmpty();
   }
 
   /** Returns the progress as of the last bundle's end. Any thread may call this. */

@@ -1,5 +1,6 @@
 package dev.millrace.internal.stage;
 
+import dev.millrace.internal.flow.TaskFlow;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.metrics.TaskMetrics;
 import dev.millrace.internal.progress.TaskProgress;
@@ -63,7 +64,7 @@ public final class StageTask {
     }
     parallel = new ParallelSteps(task, operators.all());
     inbox = new Inbox(task, positions, operators.all());
-    progress = new ProgressReporter(task, operators);
+    progress = new ProgressReporter(task, operators, positions);
     boolean readsViews = task.stage().steps().stream().anyMatch(step -> !step.views().isEmpty());
     viewVersion = readsViews ? ProgressRow.VIEW_VERSION.open(task.rows(), 0, 0, 0) : null;
   }
@@ -97,6 +98,9 @@ public final class StageTask {
     }
     if (parallel.isFull()) {
       return task.mailbox().isEmpty() ? parallel.dueIn() : 0;
+    }
+    if (task.flow().isBackPressured()) {
+      return task.mailbox().isEmpty() ? Math.min(TaskFlow.CHECK_MILLIS, parallel.dueIn()) : 0;
     }
     boolean now =
         !started
@@ -143,7 +147,7 @@ public final class StageTask {
         () -> {
           parallel.emitFinished();
           task.setTime(nanos);
-          if (!parallel.isFull() && operators.catchUp()) {
+          if (!parallel.isFull() && !task.flow().isBackPressured() && operators.catchUp()) {
             task.setTime(WORK_NANOS);
             operators.work();
             task.setTime(nanos);

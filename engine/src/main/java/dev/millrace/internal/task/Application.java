@@ -1,6 +1,7 @@
 package dev.millrace.internal.task;
 
 import com.github.benmanes.caffeine.cache.Cache;
+import dev.millrace.internal.flow.FlowBoard;
 import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
@@ -46,6 +47,8 @@ public interface Application {
   ScheduledExecutorService scheduler();
 
   Workers workers();
+
+  FlowBoard flow();
 
   /** Returns all events that a test has so far released for a TestStream. */
   List<TestStream.Event<?>> script(String step);

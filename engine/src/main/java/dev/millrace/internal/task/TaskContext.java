@@ -1,5 +1,6 @@
 package dev.millrace.internal.task;
 
+import dev.millrace.internal.flow.TaskFlow;
 import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.state.Storage;
 import dev.millrace.internal.store.LargeRows;
@@ -22,6 +23,7 @@ public final class TaskContext {
   private final Application application;
   private final TaskClock clock;
   private final Mailbox mailbox = new Mailbox();
+  private final TaskFlow flow;
   private final Stage stage;
   private final int partition;
   private final Storage storage;
@@ -55,6 +57,7 @@ public final class TaskContext {
     this.partition = partition;
     this.storage = new Storage(new LargeRows(rows, application.maxElementBytes()));
     this.outlet = outlet;
+    flow = application.flow().open(stage, partition);
     current = indexOf(stage.name());
     drainSeen = ProgressRow.DRAINING.open(storage.rows(), 0, 0, 0);
   }
@@ -69,6 +72,10 @@ public final class TaskContext {
 
   public Mailbox mailbox() {
     return mailbox;
+  }
+
+  public TaskFlow flow() {
+    return flow;
   }
 
   public Stage stage() {

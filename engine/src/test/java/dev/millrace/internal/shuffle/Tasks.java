@@ -3,6 +3,7 @@ package dev.millrace.internal.shuffle;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.binding.TopicBindings;
+import dev.millrace.internal.flow.FlowBoard;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.state.ValueCoders;
@@ -40,6 +41,8 @@ public final class Tasks {
     Layout layout = new Layout("app", new UUID(0, 0), partitions, Map.of());
     Map<String, Object> answers =
         Map.of(
+            "flow",
+            new FlowBoard(plan, layout, () -> 0),
             "plan",
             plan,
             "layout",

@@ -55,6 +55,10 @@ final class SimulatedProcess {
     }
     actors.addAll(threads);
     actors.add(workers);
+    if (simulation.flowLimits != null) {
+      instance.flow().enforce(simulation.flowLimits);
+      actors.add(new ControlThread(simulation, instance.flow()));
+    }
   }
 
   boolean isAlive() {

@@ -2,6 +2,7 @@ package dev.millrace.simulation.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.internal.flow.FlowLimits;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.runtime.InstanceContext;
@@ -42,6 +43,7 @@ public final class Simulation {
   private static final int LONG_CHANGELOG = 1000;
 
   Job job;
+  @Nullable FlowLimits flowLimits;
   final Environment environment;
   final FaultSchedule faults;
   final SimulatedKafka kafka;
@@ -108,6 +110,11 @@ public final class Simulation {
   public void tellEveryInstance(Consumer<InstanceContext> order) {
     orders.add(order);
     processes.forEach(process -> order.accept(process.instance));
+  }
+
+  /** Turns flow control on. Call it before the run starts. */
+  public void limitFlow(FlowLimits limits) {
+    flowLimits = limits;
   }
 
   /** Kills every instance. Those that start from now on run a job with the same stages. */

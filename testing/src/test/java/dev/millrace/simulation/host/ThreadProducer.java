@@ -1,12 +1,15 @@
 package dev.millrace.simulation.host;
 
+import dev.millrace.internal.io.RecordWithCallback;
 import dev.millrace.internal.transaction.ThreadTransaction;
 import dev.millrace.internal.transaction.Transition.State;
 import dev.millrace.simulation.kafka.ProducerSession;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 
@@ -111,7 +114,14 @@ public class ThreadProducer {
       transaction.sendFailed();
       return -1;
     }
-    return session.produce(record);
+    long offset = session.produce(record);
+    if (record instanceof RecordWithCallback watched) {
+      TopicPartition at =
+          new TopicPartition(record.topic(), Objects.requireNonNullElse(record.partition(), 0));
+      int bytes = record.value() == null ? -1 : record.value().length;
+      watched.callback().onCompletion(new RecordMetadata(at, offset, 0, 0, -1, bytes), null);
+    }
+    return offset;
   }
 
   /** Kafka's producer sends no request for no offsets, so nothing then checks the membership. */
