@@ -4,12 +4,13 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.millrace.internal.state.ValueCoders;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
 import org.apache.beam.sdk.extensions.avro.coders.AvroGenericCoder;
 
-/** Swaps each of Beam's Avro coders, however deep in another coder, for one that can evolve. */
+/** Swaps the coders of Avro and Beam schemas, however deep in another, for ones that can evolve. */
 public final class EvolvingCoders implements ValueCoders {
   /**
    * The cache compares coders by identity. It stores an empty value for an unchanged coder, which
@@ -17,19 +18,36 @@ public final class EvolvingCoders implements ValueCoders {
    */
   private final LoadingCache<Coder<?>, Optional<Coder<?>>> swapped;
 
-  private EvolvingCoders(WriterSchemas schemas) {
+  private EvolvingCoders(WriterSchemas schemas, RowCoders rows) {
+    boolean hasAvro = !schemas.toJson().isEmpty();
     swapped =
         Caffeine.newBuilder()
             .weakKeys()
             .executor(Runnable::run)
-            .build(coder -> swap(coder, schemas));
+            .build(
+                coder -> {
+                  Coder<?> arranged = rows.swap(coder);
+                  Optional<Coder<?>> numbered =
+                      hasAvro ? swap(arranged, schemas) : Optional.empty();
+                  return numbered.or(
+                      () -> arranged == coder ? Optional.empty() : Optional.of(arranged));
+                });
   }
 
   /** The schemas must include those of every coder that will write. */
   public static ValueCoders of(List<String> writerSchemas) {
-    return writerSchemas.isEmpty()
+    return of(writerSchemas, Map.of());
+  }
+
+  /**
+   * Also lets Beam schemas evolve.
+   *
+   * @param rowLayouts the stored {@link RowText} of each schema whose own differs, by that text
+   */
+  public static ValueCoders of(List<String> writerSchemas, Map<String, String> rowLayouts) {
+    return writerSchemas.isEmpty() && rowLayouts.isEmpty()
         ? UNCHANGED
-        : new EvolvingCoders(new WriterSchemas(writerSchemas));
+        : new EvolvingCoders(new WriterSchemas(writerSchemas), new RowCoders(rowLayouts));
   }
 
   /**

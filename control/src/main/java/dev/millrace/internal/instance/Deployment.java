@@ -84,7 +84,7 @@ public final class Deployment implements AutoCloseable {
           new Host(
               plan,
               layout,
-              application.hostSettings(manifest),
+              application.hostSettings(manifest, plan),
               application.pipelineOptions(),
               offsets,
               InstantSource.system(),

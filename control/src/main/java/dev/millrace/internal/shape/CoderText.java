@@ -3,6 +3,8 @@ package dev.millrace.internal.shape;
 import dev.millrace.internal.evolution.AvroSchemas;
 import dev.millrace.internal.evolution.CoderGraph;
 import dev.millrace.internal.evolution.EvolvingCoders;
+import dev.millrace.internal.evolution.RowCoders;
+import dev.millrace.internal.evolution.RowText;
 import java.io.ObjectStreamClass;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -21,16 +23,28 @@ import org.apache.beam.sdk.schemas.SchemaCoder;
  * the coders inside it. Neither {@code toString} nor serialized bytes are used, since both vary
  * between builds.
  *
+ * @param form the text, with gaps for the Beam schemas that may change
  * @param evolving the schema of each {@code Avro} in the text that may change, in order
  */
-record CoderText(String text, List<Schema> evolving) {
+record CoderText(RowForm form, List<Schema> evolving) {
+  /** Says which schemas inside a coder may change. */
+  private record Evolves(boolean avro, boolean rows) {}
+
+  CoderText(String text, List<Schema> evolving) {
+    this(new RowForm(text, List.of()), evolving);
+  }
+
+  String text() {
+    return form.fill(RowText::of);
+  }
+
   /** Describes a coder whose bytes are compared, and so can never change. */
   static CoderText ofKey(Coder<?> coder) {
-    return describe(coder, false, new ArrayList<>());
+    return describe(coder, new Evolves(false, false), new ArrayList<>());
   }
 
   static CoderText ofValue(Coder<?> coder) {
-    return describe(coder, EvolvingCoders.evolves(coder), new ArrayList<>());
+    return describe(coder, new Evolves(EvolvingCoders.evolves(coder), true), new ArrayList<>());
   }
 
   /**
@@ -41,18 +55,21 @@ record CoderText(String text, List<Schema> evolving) {
     return name.startsWith("org.apache.beam.") ? name.substring(name.lastIndexOf('.') + 1) : name;
   }
 
-  private static CoderText describe(Coder<?> coder, boolean evolves, List<Coder<?>> around) {
+  private static CoderText describe(Coder<?> coder, Evolves evolves, List<Coder<?>> around) {
     if (coder instanceof AvroCoder<?> avro) {
       boolean plain = EvolvingCoders.isPlainAvro(avro);
       Schema schema = avro.getSchema();
-      return plain && evolves
+      return plain && evolves.avro()
           ? new CoderText("Avro", List.of(schema))
           : leaf(
               plain ? "Avro" : name(coder.getClass()),
               schema.getFullName() + " " + AvroSchemas.fingerprint(schema));
     }
     if (coder instanceof SchemaCoder<?> rows) {
-      return leaf("Row", RowText.of(rows.getSchema()));
+      return evolves.rows() && RowCoders.evolves(rows)
+          ? new CoderText(
+              new RowForm("Row[" + RowForm.GAP + "]", List.of(rows.getSchema())), List.of())
+          : leaf("Row", RowText.of(rows.getSchema()));
     }
     if (coder instanceof SerializableCoder<?> serializable) {
       return leaf("SerializableCoder", serialForm(serializable.getRecordType()));
@@ -63,9 +80,12 @@ record CoderText(String text, List<Schema> evolving) {
     around.add(coder);
     List<CoderText> parts = parts(coder, inner -> describe(inner, evolves, around));
     around.remove(around.size() - 1);
-    String arguments = parts.stream().map(CoderText::text).collect(Collectors.joining(", "));
+    String arguments =
+        parts.stream().map(part -> part.form().template()).collect(Collectors.joining(", "));
     return new CoderText(
-        name(coder.getClass()) + (parts.isEmpty() ? "" : "(" + arguments + ")"),
+        new RowForm(
+            name(coder.getClass()) + (parts.isEmpty() ? "" : "(" + arguments + ")"),
+            parts.stream().flatMap(part -> part.form().rows().stream()).toList()),
         parts.stream().flatMap(part -> part.evolving().stream()).toList());
   }
 

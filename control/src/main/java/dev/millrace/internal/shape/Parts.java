@@ -49,6 +49,7 @@ public final class Parts {
   private final WriterSchemas schemas;
   private final Map<String, Part> parts = new TreeMap<>();
   private final Map<String, List<Schema>> readers = new TreeMap<>();
+  private final Map<String, RowForm> forms = new TreeMap<>();
 
   /**
    * Lists the parts of a transform's steps, and adds their Avro schemas to those that are known.
@@ -99,6 +100,12 @@ public final class Parts {
    */
   public List<Schema> readers(String part) {
     return readers.getOrDefault(part, List.of());
+  }
+
+  /** Returns a part's form, which is empty if there is no such part. */
+  RowForm form(String name) {
+    Part part = parts.get(name);
+    return forms.getOrDefault(name, new RowForm(part == null ? "" : part.form(), List.of()));
   }
 
   private void shuffle(Step.Receiving head) {
@@ -161,6 +168,7 @@ public final class Parts {
         text.evolving().stream().map(schema -> List.of(schemas.add(schema))).toList();
     parts.put(name, new Part(pattern.replace("%s", text.text()), numbers));
     readers.put(name, text.evolving());
+    forms.put(name, new RowForm(pattern.replace("%s", text.form().template()), text.form().rows()));
   }
 
   /** Beam shows a StateSpec's coders only to a binder. Nobody uses the state that it returns. */

@@ -7,7 +7,9 @@ import dev.millrace.internal.control.ControlTopic;
 import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.evolution.EvolvingCoders;
 import dev.millrace.internal.input.ReadRanges;
+import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.runtime.InstanceSettings;
+import dev.millrace.internal.shape.RowLayouts;
 import dev.millrace.internal.status.Monitor;
 import dev.millrace.internal.upgrade.PipelineVersion;
 import java.net.InetSocketAddress;
@@ -76,12 +78,13 @@ public record PlannedApplication(
         monitor);
   }
 
-  public InstanceSettings hostSettings(Manifest manifest) {
+  public InstanceSettings hostSettings(Manifest manifest, Plan plan) {
     return new InstanceSettings(
         transactionTimeout(),
         (long) options.rocksDbMemoryMb() << 20,
         options.maxElementBytes(),
-        EvolvingCoders.of(manifest.shape().schemas()),
+        EvolvingCoders.of(
+            manifest.shape().schemas(), RowLayouts.of(plan, manifest.shape()).changed()),
         monitor.instanceName(),
         options.skipInputGaps());
   }

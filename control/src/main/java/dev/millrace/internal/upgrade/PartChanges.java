@@ -4,6 +4,7 @@ import dev.millrace.internal.evolution.AvroSchemas;
 import dev.millrace.internal.evolution.WriterSchemas;
 import dev.millrace.internal.shape.Part;
 import dev.millrace.internal.shape.Parts;
+import dev.millrace.internal.shape.RowLayouts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,18 +16,22 @@ final class PartChanges {
   private final Map<String, Part> merged = new TreeMap<>();
   private final Map<String, String> mismatches = new TreeMap<>();
 
-  PartChanges(Map<String, Part> stored, Parts wanted, WriterSchemas schemas) {
-    merged.putAll(wanted.byName());
+  /** The layouts must have been given these parts. */
+  PartChanges(Map<String, Part> stored, Parts wanted, WriterSchemas schemas, RowLayouts rows) {
+    wanted
+        .byName()
+        .forEach(
+            (name, part) -> merged.put(name, new Part(rows.form(wanted, name), part.schemas())));
     stored.forEach(
         (name, old) -> {
-          Part now = wanted.byName().get(name);
+          Part now = merged.get(name);
           if (now == null) {
             mismatches.put(name, "its " + name + " is no longer declared");
-          } else if (!now.form().equals(old.form())) {
-            mismatches.put(
-                name, "its %s was %s and is now %s".formatted(name, old.form(), now.form()));
           } else {
-            evolve(name, old, now, wanted.readers(name), schemas);
+            rows.mismatch(wanted, name, old.form())
+                .ifPresentOrElse(
+                    reason -> mismatches.put(name, reason),
+                    () -> evolve(name, old, now, wanted.readers(name), schemas));
           }
         });
   }

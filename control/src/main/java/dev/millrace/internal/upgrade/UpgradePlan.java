@@ -10,6 +10,7 @@ import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.shape.ApplicationShape;
 import dev.millrace.internal.shape.Part;
 import dev.millrace.internal.shape.Parts;
+import dev.millrace.internal.shape.RowLayouts;
 import dev.millrace.internal.shape.StepShape;
 import dev.millrace.internal.shape.StepShape.Kind;
 import java.util.ArrayList;
@@ -79,12 +80,16 @@ public final class UpgradePlan {
     return matcher.predecessorOf(name).map(StepShape::storedName).orElse(freshName(name));
   }
 
+  private Map<String, Part> storedParts(NewStep step) {
+    return matcher.predecessorOf(step.name()).map(StepShape::parts).orElse(Map.of());
+  }
+
   private ApplicationShape describe() {
     WriterSchemas schemas = new WriterSchemas(before.schemas());
-    List<StepShape> steps = new ArrayList<>();
+    RowLayouts rows = new RowLayouts();
+    Map<String, Parts> wanted = new HashMap<>();
     for (NewStep step : newSteps.values()) {
-      Map<String, Part> old =
-          matcher.predecessorOf(step.name()).map(StepShape::parts).orElse(Map.of());
+      Map<String, Part> old = storedParts(step);
       // Elements may still wait in front of a step that has lost its side inputs or its workers.
       boolean mayWait =
           step.readsViews() || step.callsOnWorkers() || old.containsKey(Parts.WAITING);
@@ -94,7 +99,15 @@ public final class UpgradePlan {
           parts.addCallQueue();
         }
         version.transforms().sourceReadBy(step.step()).ifPresent(parts::addSource);
-        PartChanges changes = new PartChanges(old, parts, schemas);
+        rows.add(old, parts);
+        wanted.put(step.name(), parts);
+      }
+    }
+    List<StepShape> steps = new ArrayList<>();
+    for (NewStep step : newSteps.values()) {
+      Parts parts = wanted.get(step.name());
+      if (parts != null) {
+        PartChanges changes = new PartChanges(storedParts(step), parts, schemas, rows);
         mismatches.put(step.name(), changes.mismatches());
         steps.add(
             new StepShape(

@@ -7,6 +7,7 @@ import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.plan.StoredNames;
 import dev.millrace.internal.shape.ApplicationShape;
 import dev.millrace.internal.shape.Parts;
+import dev.millrace.internal.shape.RowLayouts;
 import dev.millrace.internal.shape.StepShape;
 import java.util.Collection;
 import java.util.HashMap;
@@ -57,7 +58,10 @@ final class Widening {
       return true;
     }
     WriterSchemas schemas = new WriterSchemas(stored.schemas());
-    PartChanges changes = new PartChanges(old.parts(), new Parts(steps, false, schemas), schemas);
+    Parts parts = new Parts(steps, false, schemas);
+    RowLayouts rows = new RowLayouts();
+    rows.add(old.parts(), parts);
+    PartChanges changes = new PartChanges(old.parts(), parts, schemas, rows);
     return changes.mismatches().keySet().stream()
         .allMatch(Set.of(Parts.WAITING, Parts.CALL_QUEUE)::contains);
   }

@@ -1,8 +1,9 @@
-package dev.millrace.internal.shape;
+package dev.millrace.internal.evolution;
 
 import static java.util.Objects.requireNonNull;
 
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.beam.sdk.schemas.Schema;
@@ -11,18 +12,23 @@ import org.apache.beam.sdk.schemas.Schema;
  * Describes a Beam schema as text, by its fields' names and types in the order in which they are
  * encoded.
  */
-final class RowText {
+public final class RowText {
   private RowText() {}
 
-  static String of(Schema schema) {
-    Map<String, Integer> positions = schema.getEncodingPositions();
-    return schema.getFields().stream()
-        .sorted(Comparator.comparing(field -> requireNonNull(positions.get(field.getName()))))
+  public static String of(Schema schema) {
+    return inEncodedOrder(schema).stream()
         .map(field -> field.getName() + " " + of(field.getType()))
         .collect(Collectors.joining(", "));
   }
 
-  private static String of(Schema.FieldType type) {
+  static List<Schema.Field> inEncodedOrder(Schema schema) {
+    Map<String, Integer> positions = schema.getEncodingPositions();
+    return schema.getFields().stream()
+        .sorted(Comparator.comparing(field -> requireNonNull(positions.get(field.getName()))))
+        .toList();
+  }
+
+  static String of(Schema.FieldType type) {
     String inner =
         switch (type.getTypeName()) {
           case ROW -> of(requireNonNull(type.getRowSchema()));
