@@ -28,6 +28,7 @@
     <module>kafka-compat</module>
     <module>connector</module>
     <module>micrometer</module>
+    <module>joins</module>
     <module>testing</module>
     <module>cli</module>
     <module>examples</module>
@@ -225,6 +226,7 @@
             <include>dev/millrace/*.java</include>
             <include>dev/millrace/avro/*.java</include>
             <include>dev/millrace/micrometer/*.java</include>
+            <include>dev/millrace/joins/*.java</include>
             <include>dev/millrace/testing/*.java</include>
           </sourceFileIncludes>
           <doclint>none</doclint>

@@ -26,6 +26,7 @@ class ManualCodeTest {
       import dev.millrace.*;
       import dev.millrace.avro.*;
       import dev.millrace.micrometer.*;
+      import dev.millrace.joins.*;
       import dev.millrace.testing.*;
       import java.util.*;
       import org.apache.avro.Schema;
@@ -54,6 +55,8 @@ class ManualCodeTest {
         PCollection<String> orders;
         PCollectionView<Map<String, String>> names;
         PCollectionView<Map<String, Double>> prices;
+        PCollection<KV<String, String>> ordersByCustomer, ordersByCurrency, ordersById, paymentsById;
+        Table<String, Double> rates;
         BoundedWindow window;
         AvroCoder<Payment> coder;
         java.util.concurrent.CountDownLatch stop;

@@ -23,6 +23,7 @@ final class Project {
           "kafka-compat",
           "connector",
           "micrometer",
+          "joins",
           "testing");
 
   private Project() {}

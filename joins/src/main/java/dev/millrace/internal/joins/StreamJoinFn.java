@@ -1,0 +1,146 @@
+package dev.millrace.internal.joins;
+
+import static dev.millrace.internal.joins.EventTime.NEVER;
+
+import java.util.List;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.state.OrderedListState;
+import org.apache.beam.sdk.state.StateSpec;
+import org.apache.beam.sdk.state.StateSpecs;
+import org.apache.beam.sdk.state.TimeDomain;
+import org.apache.beam.sdk.state.Timer;
+import org.apache.beam.sdk.state.TimerSpec;
+import org.apache.beam.sdk.state.TimerSpecs;
+import org.apache.beam.sdk.state.ValueState;
+import org.apache.beam.sdk.values.KV;
+import org.joda.time.Instant;
+
+/**
+ * Joins two streams within a window. An element costs one read and one write, and a key has one
+ * timer, which moves only if the element makes it due earlier.
+ */
+final class StreamJoinFn<K, L, R> extends JoinFn<K, L, R, R> {
+  @StateId("sides")
+  private final StateSpec<ValueState<Sides<L, R>>> sidesSpec;
+
+  @StateId("left")
+  private final StateSpec<OrderedListState<L>> leftSpec;
+
+  @StateId("right")
+  private final StateSpec<OrderedListState<R>> rightSpec;
+
+  @TimerId("close")
+  private final TimerSpec closeSpec = TimerSpecs.timer(TimeDomain.EVENT_TIME);
+
+  private final JoinKind kind;
+  private final Bounds bounds;
+  private final Bounds mirrored;
+
+  StreamJoinFn(JoinKind kind, Bounds bounds, Coder<L> left, Coder<R> right) {
+    this.kind = kind;
+    this.bounds = bounds;
+    mirrored = bounds.mirrored();
+    sidesSpec = StateSpecs.value(new SidesCoder<>(left, right));
+    leftSpec = StateSpecs.orderedList(left);
+    rightSpec = StateSpecs.orderedList(right);
+  }
+
+  @ProcessElement
+  public void process(
+      @Element KV<K, KV<L, R>> element,
+      @Timestamp Instant timestamp,
+      @StateId("sides") ValueState<Sides<L, R>> state,
+      @StateId("left") OrderedListState<L> leftList,
+      @StateId("right") OrderedListState<R> rightList,
+      @TimerId("close") Timer timer,
+      OutputReceiver<KV<K, KV<L, R>>> out) {
+    Sides<L, R> sides = Sides.orEmpty(state.read());
+    long dueBefore = due(sides);
+    long holdBefore = sides.undecided();
+    long passed = Math.max(sides.passed, EventTime.passed(timer));
+    Timeline<L> left = new Timeline<>(sides.left.head, leftList);
+    Timeline<R> right = new Timeline<>(sides.right.head, rightList);
+    KV<L, R> either = element.getValue();
+    if (either.getKey() != null) {
+      ofLeft(element.getKey(), sides, left, right, out)
+          .add(timestamp.getMillis(), either.getKey(), passed);
+    } else {
+      ofRight(element.getKey(), sides, left, right, out)
+          .add(timestamp.getMillis(), either.getValue(), passed);
+    }
+    state.write(sides);
+    if (due(sides) < dueBefore || sides.undecided() < holdBefore) {
+      EventTime.set(timer, due(sides), sides.undecided());
+    }
+  }
+
+  @OnTimer("close")
+  public void close(
+      OnTimerContext context,
+      @Key K key,
+      @StateId("sides") ValueState<Sides<L, R>> state,
+      @StateId("left") OrderedListState<L> leftList,
+      @StateId("right") OrderedListState<R> rightList,
+      @TimerId("close") Timer timer,
+      OutputReceiver<KV<K, KV<L, R>>> out) {
+    Sides<L, R> sides = Sides.orEmpty(state.read());
+    Instant fired = context.fireTimestamp();
+    sides.passed = Math.max(sides.passed, EventTime.passed(timer, fired));
+    Timeline<L> left = new Timeline<>(sides.left.head, leftList);
+    Timeline<R> right = new Timeline<>(sides.right.head, rightList);
+    List<Matcher<?, ?>> both =
+        List.of(ofLeft(key, sides, left, right, out), ofRight(key, sides, left, right, out));
+    long steps = EventTime.isLast(fired) ? Long.MAX_VALUE : Timeline.BATCH;
+    both.forEach(side -> side.close(sides.passed, steps));
+    long firstOpen = Math.min(sides.passed + 1, nextClosing(sides));
+    both.forEach(side -> side.expire(firstOpen - bounds.retention()));
+    if (sides.oldest() == NEVER) {
+      state.clear();
+    } else {
+      state.write(sides);
+      EventTime.setAgain(timer, fired, due(sides), sides.undecided());
+    }
+  }
+
+  private long nextClosing(Sides<L, R> sides) {
+    return Math.min(
+        bounds.closesAt(sides.left.undecided), mirrored.closesAt(sides.right.undecided));
+  }
+
+  /** Expiry waits half as long again as it must, so that one timer deletes both of a pair. */
+  private long due(Sides<L, R> sides) {
+    return Math.min(nextClosing(sides), sides.oldest() + bounds.retention() * 3 / 2);
+  }
+
+  private Matcher<L, R> ofLeft(
+      K key,
+      Sides<L, R> sides,
+      Timeline<L> left,
+      Timeline<R> right,
+      OutputReceiver<KV<K, KV<L, R>>> out) {
+    return new Matcher<>(
+        sides.left,
+        left,
+        right,
+        bounds,
+        kind.keepsLeft(),
+        (own, other, time) ->
+            out.outputWithTimestamp(KV.of(key, KV.of(own, other)), Instant.ofEpochMilli(time)));
+  }
+
+  private Matcher<R, L> ofRight(
+      K key,
+      Sides<L, R> sides,
+      Timeline<L> left,
+      Timeline<R> right,
+      OutputReceiver<KV<K, KV<L, R>>> out) {
+    return new Matcher<>(
+        sides.right,
+        right,
+        left,
+        mirrored,
+        kind.keepsRight(),
+        (own, other, time) ->
+            out.outputWithTimestamp(KV.of(key, KV.of(other, own)), Instant.ofEpochMilli(time)));
+  }
+}
