@@ -226,6 +226,7 @@
             <include>dev/millrace/*.java</include>
             <include>dev/millrace/avro/*.java</include>
             <include>dev/millrace/micrometer/*.java</include>
+            <include>dev/millrace/query/*.java</include>
             <include>dev/millrace/joins/*.java</include>
             <include>dev/millrace/testing/*.java</include>
           </sourceFileIncludes>

@@ -139,6 +139,20 @@ public interface MillraceOptions extends PipelineOptions {
   void setStatusHost(@Nullable String value);
 
   @Description(
+      "The keyed steps whose state can be queried, from Java and by anyone who can reach the status"
+          + " server, or * for all. It needs --statusPort. The default is none.")
+  @Nullable List<String> getQueryable();
+
+  void setQueryable(@Nullable List<String> value);
+
+  @Description(
+      "HOST or HOST:PORT, where other instances reach this one's status server with a query. The"
+          + " default is --statusHost, or this machine's address if that is 0.0.0.0.")
+  @Nullable String getStatusAdvertisedAddress();
+
+  void setStatusAdvertisedAddress(@Nullable String value);
+
+  @Description(
       "How many megabytes may wait in a shuffle topic, beyond what its receivers take in five seconds,"
           + " before its senders pause. The default is 32.")
   @Default.Integer(32)

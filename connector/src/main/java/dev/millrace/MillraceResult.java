@@ -3,9 +3,11 @@ package dev.millrace;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.instance.Supervisor;
+import dev.millrace.internal.query.StateQueries;
 import dev.millrace.internal.task.StepException;
 import dev.millrace.internal.task.StepFailure;
 import dev.millrace.internal.view.ViewQueries;
+import dev.millrace.query.KeyState;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -179,6 +181,28 @@ public final class MillraceResult implements PipelineResult {
   public <T, R extends @Nullable Object> R query(
       PCollectionView<T> view, Function<? super T, R> reader) {
     return query(view, GlobalWindow.INSTANCE, reader);
+  }
+
+  /**
+   * Returns what a step has committed for a key: its open windows, or its state cells and timers.
+   * It asks the instance that owns the key, and waits for up to 5 s. Any thread but the pipeline's
+   * own may call it.
+   *
+   * @param step the name of a GroupByKey, Combine or stateful ParDo that {@code --queryable} lists,
+   *     or of a transform that has only one of those
+   * @throws IllegalArgumentException if there is no such step, or the key is of another type
+   * @throws IllegalStateException if there is no answer in time, with the reason
+   */
+  public KeyState queryKey(String step, @Nullable Object key) {
+    return instance.monitor().queries().query(step, key, StateQueries.DEFAULT_TIMEOUT);
+  }
+
+  /** Calls {@link #queryKey(String, Object)}, and waits for up to this long. */
+  public KeyState queryKey(String step, @Nullable Object key, Duration timeout) {
+    return instance
+        .monitor()
+        .queries()
+        .query(step, key, java.time.Duration.ofMillis(timeout.getMillis()));
   }
 
   private Optional<ViewQueries> views() {

@@ -5,9 +5,11 @@ import dev.millrace.internal.instance.Deployment;
 import dev.millrace.internal.instance.PluginRun;
 import dev.millrace.internal.instance.TopologyCheck;
 import dev.millrace.internal.metrics.InstanceMetrics;
+import dev.millrace.internal.query.StateQueries;
 import dev.millrace.internal.runner.Applications;
 import dev.millrace.internal.start.PlannedApplication;
 import dev.millrace.internal.start.StartDecision;
+import dev.millrace.query.KeyState;
 import java.io.IOException;
 import java.util.Properties;
 import org.apache.beam.sdk.Pipeline;
@@ -15,6 +17,7 @@ import org.apache.beam.sdk.metrics.MetricResults;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.KafkaClientSupplier;
 import org.apache.kafka.streams.Topology;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a pipeline into a Kafka Streams {@link Topology}, which can run beside other nodes and
@@ -116,6 +119,11 @@ public final class MillraceTopology implements AutoCloseable {
   /** Returns this instance's metrics, as {@link MillraceResult#metrics} does. */
   public MetricResults metrics() {
     return deployment.host().metrics();
+  }
+
+  /** Returns a key's committed state, as {@link MillraceResult#queryKey(String, Object)} does. */
+  public KeyState queryKey(String step, @Nullable Object key) {
+    return application.monitor().queries().query(step, key, StateQueries.DEFAULT_TIMEOUT);
   }
 
   /** Frees the stores' memory, so call it only after {@code KafkaStreams} has closed. */

@@ -4,6 +4,7 @@ import dev.millrace.MillraceOptions;
 import dev.millrace.internal.kafka.KafkaBindings;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.view.ViewQueries;
+import dev.millrace.query.KeyState;
 import dev.millrace.testing.internal.driver.DriverRun;
 import dev.millrace.testing.internal.driver.ManualClock;
 import java.util.List;
@@ -136,6 +137,14 @@ public final class MillraceTestDriver implements AutoCloseable {
   public <T, R extends @Nullable Object> R query(
       PCollectionView<T> view, Function<? super T, R> reader) {
     return query(view, GlobalWindow.INSTANCE, reader);
+  }
+
+  /**
+   * Returns a key's state, as {@link dev.millrace.MillraceResult#queryKey(String, Object)} does.
+   * Any keyed step can be asked, with or without {@code --queryable}.
+   */
+  public KeyState queryKey(String step, @Nullable Object key) {
+    return run.queryKey(step, key);
   }
 
   /**

@@ -26,6 +26,7 @@ class ManualCodeTest {
       import dev.millrace.*;
       import dev.millrace.avro.*;
       import dev.millrace.micrometer.*;
+      import dev.millrace.query.*;
       import dev.millrace.joins.*;
       import dev.millrace.testing.*;
       import java.util.*;

@@ -52,7 +52,7 @@ record Shop(String id, String orders, String prices, String revenue) {
         topics.create("revenue", 1));
   }
 
-  MillraceResult start(Path stateDir, String... more) {
+  static Pipeline pipeline(String id, Path stateDir, String... more) {
     List<String> args = new ArrayList<>(List.of(more));
     args.addAll(
         List.of(
@@ -61,8 +61,11 @@ record Shop(String id, String orders, String prices, String revenue) {
             "--applicationId=" + id,
             "--stateDir=" + stateDir,
             "--bootstrapServers=" + SharedBroker.bootstrapServers()));
-    Pipeline pipeline =
-        Pipeline.create(PipelineOptionsFactory.fromArgs(args.toArray(String[]::new)).create());
+    return Pipeline.create(PipelineOptionsFactory.fromArgs(args.toArray(String[]::new)).create());
+  }
+
+  MillraceResult start(Path stateDir, String... more) {
+    Pipeline pipeline = pipeline(id, stateDir, more);
     PCollectionView<Map<String, String>> table =
         pipeline
             .apply("Prices", read(prices).withoutMetadata())
@@ -89,7 +92,7 @@ record Shop(String id, String orders, String prices, String revenue) {
     return (MillraceResult) pipeline.run();
   }
 
-  private static KafkaIO.Read<String, String> read(String topic) {
+  static KafkaIO.Read<String, String> read(String topic) {
     return KafkaIO.<String, String>read()
         .withBootstrapServers(SharedBroker.bootstrapServers())
         .withTopic(topic)

@@ -27,7 +27,11 @@ public final class ControlOptions {
     checkRanges(options);
     return new InstanceOptions(
         streams,
-        new StatusOptions(options.getStatusHost(), options.getStatusPort()),
+        new StatusOptions(
+            options.getStatusHost(),
+            options.getStatusPort(),
+            options.getStatusAdvertisedAddress(),
+            Objects.requireNonNullElse(options.getQueryable(), List.of())),
         options.getShufflePartitions(),
         options.getStallTimeoutSeconds(),
         options.getRocksDbMemoryMb(),

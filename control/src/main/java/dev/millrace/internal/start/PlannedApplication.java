@@ -8,11 +8,12 @@ import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.evolution.EvolvingCoders;
 import dev.millrace.internal.input.ReadRanges;
 import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.query.StateQueries;
 import dev.millrace.internal.runtime.InstanceSettings;
 import dev.millrace.internal.shape.RowLayouts;
 import dev.millrace.internal.status.Monitor;
+import dev.millrace.internal.status.StatusOptions;
 import dev.millrace.internal.upgrade.PipelineVersion;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.beam.sdk.options.PipelineOptions;
@@ -41,8 +42,10 @@ public record PlannedApplication(
 
   public static Monitor openMonitor(InstanceOptions options) {
     // An upgrade check runs with the options of a live instance, which has the port.
-    InetSocketAddress status =
-        options.status().address().filter(unused -> !options.checkUpgrade()).orElse(null);
+    StatusOptions status = options.status();
+    if (options.checkUpgrade() && status.address().isPresent()) {
+      status = StatusOptions.NONE;
+    }
     return new Monitor(options.streams().applicationId(), status);
   }
 
@@ -60,6 +63,7 @@ public record PlannedApplication(
     String id = options.streams().applicationId();
     ControlTopic control = new ControlTopic(id, clients.consumer(), clients.producer());
     StartChecks.plan(version.draft());
+    StateQueries.check(version.draft(), options.status().queryable());
     Map<String, Object> streams = options.streams().mergedWith(clients);
     StartChecks.settings(streams);
     InternalTopics topics = InternalTopics.of(streams);

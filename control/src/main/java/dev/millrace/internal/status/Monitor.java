@@ -3,12 +3,15 @@ package dev.millrace.internal.status;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.internal.query.StateQueries;
 import dev.millrace.internal.status.StatusServer.Reply;
 import dev.millrace.internal.status.StatusServer.Route;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
+import java.net.URI;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,10 +37,8 @@ public final class Monitor implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final String application;
-  private final String instance =
-      ManagementFactory.getRuntimeMXBean().getName()
-          + "#"
-          + UUID.randomUUID().toString().substring(0, 4);
+  private final String instance;
+  private final StateQueries queries;
   private final Rates rates = new Rates();
   private final @Nullable StatusServer server;
   private final JmxBeans beans;
@@ -48,11 +49,12 @@ public final class Monitor implements AutoCloseable {
   /**
    * Starts to sample the metrics, and starts the status server.
    *
-   * @param address where the server listens, or null for no server
    * @throws IllegalStateException if the port is taken
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The sampler runs until the monitor is closed.
-  public Monitor(String application, @Nullable InetSocketAddress address) {
+  public Monitor(String application, StatusOptions options) {
+    InetSocketAddress address = options.address().orElse(null);
+    URI advertised = options.advertisedAddress().orElse(null);
     this.application = application;
     ThreadFactory threads =
         job -> {
@@ -61,13 +63,25 @@ public final class Monitor implements AutoCloseable {
           return thread;
         };
 
+    String process = ManagementFactory.getRuntimeMXBean().getName();
     if (address == null) {
       server = null;
     } else {
-      server = new StatusServer(address, routes(), threads);
+      server = new StatusServer(address, advertised == null ? null : advertised.getHost(), threads);
+      if (advertised != null) {
+        int port = advertised.getPort() < 0 ? server.port() : advertised.getPort();
+        process = ProcessHandle.current().pid() + "@" + advertised.getHost() + ":" + port;
+      }
       LOG.info(
           "The status page is at http://{}/",
           Utils.formatAddress(address.getHostString(), server.port()));
+    }
+    instance = process + "#" + UUID.randomUUID().toString().substring(0, 4);
+    queries = new StateQueries(instance, options.queryable());
+    if (server != null) {
+      Map<String, Route> routes = new HashMap<>(routes());
+      routes.putAll(new QueryRoutes(queries).all());
+      server.start(routes);
     }
     beans = new JmxBeans(application, instance);
     beans.show(metricValues());
@@ -76,8 +90,9 @@ public final class Monitor implements AutoCloseable {
   }
 
   /**
-   * Returns {@code PID@HOST#RANDOM}. The random part is needed because a JVM can run several
-   * instances, and containers repeat process ids.
+   * Returns {@code PID@HOST#RANDOM}, with a port after the host if the instance answers queries.
+   * The random part is needed because a JVM can run several instances, and containers repeat
+   * process ids.
    */
   public String instanceName() {
     return instance;
@@ -86,6 +101,7 @@ public final class Monitor implements AutoCloseable {
   /** Shows this source from now on, in place of what ran before. */
   public void watch(StatusSource next) {
     source = next;
+    queries.watch(next.host(), next.committed());
   }
 
   /**
@@ -119,24 +135,28 @@ public final class Monitor implements AutoCloseable {
     return beans.metrics();
   }
 
+  public StateQueries queries() {
+    return queries;
+  }
+
   private Map<String, Route> routes() {
     return Map.of(
-        "/", () -> file("index.html", "text/html"),
-        "/page.css", () -> file("page.css", "text/css"),
-        "/page.js", () -> file("page.js", "text/javascript"),
-        "/graph.js", () -> file("graph.js", "text/javascript"),
-        "/text.js", () -> file("text.js", "text/javascript"),
-        "/health", this::health,
-        "/ready", () -> Reply.text(isReady() ? 200 : 503, state()),
+        "/", request -> file("index.html", "text/html"),
+        "/page.css", request -> file("page.css", "text/css"),
+        "/page.js", request -> file("page.js", "text/javascript"),
+        "/graph.js", request -> file("graph.js", "text/javascript"),
+        "/text.js", request -> file("text.js", "text/javascript"),
+        "/health", request -> health(),
+        "/ready", request -> Reply.text(isReady() ? 200 : 503, state()),
         "/status.json",
-            () ->
+            request ->
                 new Reply(
                     200,
                     "application/json",
                     JSON.writeValueAsBytes(
                         Status.of(application, instance, state(), source, rates, work()))),
         "/metrics",
-            () ->
+            request ->
                 new Reply(
                     200,
                     PrometheusText.CONTENT_TYPE,
@@ -186,6 +206,9 @@ public final class Monitor implements AutoCloseable {
 
   private void sample() {
     try {
+      if (server != null) {
+        server.endOverdueRequests();
+      }
       StatusSource now = source;
       if (now != null && server != null) {
         rates.sample(now.committed().get(), millis());
@@ -199,6 +222,7 @@ public final class Monitor implements AutoCloseable {
   @Override
   public void close() {
     sampler.shutdown();
+    queries.close();
     beans.close(MetricValue.atEnd(source));
     if (server != null) {
       server.close();

@@ -7,11 +7,11 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
 /** Answers GET and HEAD for a fixed set of paths, and nothing else. */
 final class StatusServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StatusServer.class);
-  private static final int THREADS = 8;
+  private static final int BACKLOG = 512;
   private static final String POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:;"
           + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -35,29 +35,40 @@ final class StatusServer implements AutoCloseable {
   }
 
   interface Route {
-    Reply get() throws IOException;
+    Reply get(URI request) throws IOException;
   }
 
   private final InetSocketAddress address;
-  private final Map<String, Route> routes;
+  private final Map<String, Route> routes = new ConcurrentHashMap<>();
+  private final @Nullable String advertisedHost;
   private final HttpServer server;
-  private final ExecutorService workers;
+  private final RequestThreads workers;
 
-  StatusServer(InetSocketAddress address, Map<String, Route> routes, ThreadFactory threads) {
+  /** Takes the port. Requests wait until {@link #start}. */
+  StatusServer(InetSocketAddress address, @Nullable String advertisedHost, ThreadFactory threads) {
     this.address = address;
-    this.routes = routes;
+    this.advertisedHost = advertisedHost;
     try {
-      server = HttpServer.create(address, 0);
+      server = HttpServer.create(address, BACKLOG);
     } catch (IOException e) {
       throw new IllegalStateException(
           "The status server cannot listen on %s:%d: %s. Choose another --statusPort or --statusHost."
               .formatted(address.getHostString(), address.getPort(), e.getMessage()),
           e);
     }
-    workers = Executors.newFixedThreadPool(THREADS, threads);
+    workers = new RequestThreads(threads);
     server.setExecutor(workers);
     server.createContext("/", this::handle);
+  }
+
+  void start(Map<String, Route> served) {
+    routes.putAll(served);
     server.start();
+  }
+
+  /** Closes the connections of clients that have stalled. Call it about once a second. */
+  void endOverdueRequests() {
+    workers.endOverdue();
   }
 
   int port() {
@@ -94,7 +105,7 @@ final class StatusServer implements AutoCloseable {
       return Reply.text(404, "There are " + String.join(" ", new TreeSet<>(routes.keySet())));
     }
     try {
-      return route.get();
+      return route.get(exchange.getRequestURI());
     } catch (IOException | RuntimeException e) {
       LOG.warn("The status server could not answer a request.", e);
       return Reply.text(500, "The instance's log says what went wrong.");
@@ -110,12 +121,14 @@ final class StatusServer implements AutoCloseable {
       return true;
     }
     String host = header.replaceFirst(":\\d*$", "");
-    return LOOPBACK.matcher(host).matches() || host.equalsIgnoreCase(address.getHostString());
+    return LOOPBACK.matcher(host).matches()
+        || host.equalsIgnoreCase(address.getHostString())
+        || host.equalsIgnoreCase(advertisedHost);
   }
 
   @Override
   public void close() {
     server.stop(0);
-    workers.shutdownNow();
+    workers.close();
   }
 }

@@ -15,6 +15,9 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.Test;
 
 class MonitorTest {
@@ -27,8 +30,7 @@ class MonitorTest {
     try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       port = free.getLocalPort();
     }
-    try (Monitor monitor =
-        new Monitor("app", new StatusOptions(null, port).address().orElseThrow())) {
+    try (Monitor monitor = new Monitor("app", new StatusOptions(null, port))) {
       assertThat(send("GET", "/health").statusCode()).isEqualTo(200);
       assertThat(send("GET", "/ready").statusCode()).isEqualTo(503);
       assertThat(send("GET", "/status.json").body()).contains("STARTING", monitor.instanceName());
@@ -39,6 +41,8 @@ class MonitorTest {
       assertThat(send("HEAD", "/").statusCode()).isEqualTo(200);
       assertThat(send("POST", "/health").statusCode()).isEqualTo(405);
       assertThat(send("GET", "/Monitor.class").statusCode()).isEqualTo(404);
+      assertThat(send("GET", "/query?step=a&key=b").body()).startsWith("Queries are off");
+      assertHealthAnswersWhileClientsStall();
       assertThat(statusLine("localhost:1")).contains("200");
       assertThat(statusLine("elsewhere.invalid")).contains("403");
     }
@@ -50,6 +54,25 @@ class MonitorTest {
         .hasMessageContaining("without --statusPort");
     assertThatThrownBy(new StatusOptions(null, 70_000)::address)
         .hasMessageContaining("from 0 to 65535");
+    for (String wrong : List.of("http://a", "a:b", "a/b", "a:0", "", "u@a")) {
+      assertThatThrownBy(new StatusOptions(null, 0, wrong, List.of("*"))::advertisedAddress)
+          .hasMessageContaining("must be HOST or HOST:PORT");
+    }
+  }
+
+  private void assertHealthAnswersWhileClientsStall() throws Exception {
+    List<Socket> stalled = new ArrayList<>();
+    try {
+      for (int i = 0; i < 2 * RequestThreads.MOST_AT_ONCE + 20; i++) {
+        stalled.add(new Socket(InetAddress.getLoopbackAddress(), port));
+        stalled.get(i).getOutputStream().write((i % 2 == 0 ? "" : "GET /hea").getBytes(UTF_8));
+      }
+      assertThat(statusLine("localhost")).contains("200");
+      stalled.get(1).setSoTimeout(120_000);
+      assertThat(stalled.get(1).getInputStream().read()).as("The server has hung up").isEqualTo(-1);
+    } finally {
+      stalled.forEach(socket -> Utils.closeQuietly(socket, "a client"));
+    }
   }
 
   private HttpResponse<String> send(String method, String path) throws Exception {

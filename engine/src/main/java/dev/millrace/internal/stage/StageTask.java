@@ -1,6 +1,7 @@
 package dev.millrace.internal.stage;
 
 import dev.millrace.internal.flow.TaskFlow;
+import dev.millrace.internal.inspect.TaskQueries;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.metrics.TaskMetrics;
 import dev.millrace.internal.progress.TaskProgress;
@@ -36,6 +37,7 @@ public final class StageTask {
 
   private final TaskContext task;
   private final TaskMetrics metrics;
+  private final TaskQueries queries;
   private final Operators operators;
   private final ParallelSteps parallel;
   private final Inbox inbox;
@@ -51,6 +53,7 @@ public final class StageTask {
     this.task = task;
     metrics = new TaskMetrics(instanceMetrics, task::currentStep);
     operators = new Operators(task, metrics);
+    queries = new TaskQueries(task, operators.all());
     List<Position> positions =
         task.application().layout().inputs(task.stage(), task.partition()).stream()
             .map(topic -> new TopicPartition(topic, task.partition()))
@@ -71,6 +74,11 @@ public final class StageTask {
 
   public TaskContext context() {
     return task;
+  }
+
+  /** Any thread may call this. */
+  public TaskQueries queries() {
+    return queries;
   }
 
   /** Returns the operators. Each comes after those that feed it. */
@@ -184,6 +192,7 @@ public final class StageTask {
     metrics.endBundle();
     finalizations.addAll(task.finalizer().getAndClearFinalizations());
     inbox.endBundle();
+    queries.endBundle();
     task.setTime(GARBAGE_NANOS);
     task.storage().garbage().collect(task::hasTime);
     if (viewVersion != null) {
@@ -197,6 +206,7 @@ public final class StageTask {
    */
   public void committed() {
     metrics.committed();
+    queries.committed();
     for (InMemoryBundleFinalizer.Finalization finalization : finalizations) {
       try {
         finalization.getCallback().onBundleSuccess();
@@ -208,6 +218,7 @@ public final class StageTask {
   }
 
   public void close() {
+    queries.close();
     withMetrics(
         () -> {
           for (Operator operator : operators.all()) {

@@ -17,6 +17,7 @@ import dev.millrace.internal.task.Watermarks;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.transforms.windowing.PaneInfo;
@@ -152,6 +153,34 @@ public final class DirectOperator extends ReceivingOperator {
             cause,
             null,
             ValueKind.INSERT));
+  }
+
+  /**
+   * Shows what a key has in each open window, and changes nothing. It looks at no more than {@code
+   * limit} of the task's windows, and returns whether those were all.
+   */
+  public boolean peek(byte[] key, int limit, BiConsumer<BoundedWindow, Iterable<?>> reader) {
+    byte[] from = Table.WINDOW.key().sortable(firstEnd).toArray();
+    byte[] to = ByteKey.afterPrefix(Table.WINDOW.key().toArray());
+    for (int seen = 0; ; seen++) {
+      Iterator<StoredRow> rows = task.rows().range(from, to);
+      if (!rows.hasNext() || seen == limit) {
+        return !rows.hasNext();
+      }
+      StoredRow any = rows.next();
+      ByteReader parts = Table.read(any.key());
+      long end = parts.sortable();
+      byte[] encoded = parts.keyPart(new ByteReader(any.value(), 1));
+      ByteWriter prefix = Table.WINDOW.key().sortable(end).keyPart(encoded);
+      from = ByteKey.afterPrefix(prefix.toArray());
+      byte[] row = task.rows().get(prefix.keyPart(key).toArray());
+      if (row != null) {
+        int start = buffer.reset().u8(0).keyPartIfHashed(encoded).keyPartIfHashed(key).size();
+        reader.accept(
+            ByteReader.decode(coding.window(), encoded),
+            reduction.peek(Arrays.copyOfRange(row, start, row.length)));
+      }
+    }
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.millrace.internal.state.Bag;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.apache.beam.runners.core.ReduceFn;
 import org.apache.beam.runners.core.SystemReduceFn;
@@ -31,6 +32,9 @@ public sealed interface Reduction {
 
   /** Returns the pane's value for a {@link DirectOperator}, and discards what was stored. */
   Object extract(byte[] stored);
+
+  /** Returns the values, or the one accumulator, that a {@link DirectOperator} has stored. */
+  Iterable<Object> peek(byte[] stored);
 
   static Reduction grouping(TaskContext task, Step.Group step) {
     return new Grouping(task, Untyped.cast(step.shuffle().valueCoder()));
@@ -58,9 +62,13 @@ public sealed interface Reduction {
 
     @Override
     public Object extract(byte[] stored) {
-      Bag bag = new Bag(stored);
-      bag.discard(task.storage());
-      return bag.read(task.application().coders().stored(coder), task.storage());
+      new Bag(stored).discard(task.storage());
+      return peek(stored);
+    }
+
+    @Override
+    public Iterable<Object> peek(byte[] stored) {
+      return new Bag(stored).read(task.application().coders().stored(coder), task.storage());
     }
   }
 
@@ -88,6 +96,11 @@ public sealed interface Reduction {
     @Override
     public Object extract(byte[] stored) {
       return fn.extractOutput(ByteReader.decode(storedCoder, stored));
+    }
+
+    @Override
+    public Iterable<Object> peek(byte[] stored) {
+      return Collections.singletonList(ByteReader.decode(storedCoder, stored));
     }
   }
 }

@@ -122,9 +122,12 @@ public final class Timers {
   /** Returns a domain's first timer, which must exist. */
   public Fired first(TimeDomain domain, CausedByDrain cause) {
     int code = DOMAINS.indexOf(domain);
-    byte[] first = requireNonNull(queues.get(code).leastKey());
-    ByteReader hashedParts = new ByteReader(requireNonNull(rows.get(first)));
-    ByteReader in = new ByteReader(first, TIMES);
+    return decode(requireNonNull(queues.get(code).leastKey()), domain, cause);
+  }
+
+  private Fired decode(byte[] queued, TimeDomain domain, CausedByDrain cause) {
+    ByteReader hashedParts = new ByteReader(requireNonNull(rows.get(queued)));
+    ByteReader in = new ByteReader(queued, TIMES);
     Instant time = Instant.ofEpochMilli(in.sortable());
     Instant output = Instant.ofEpochMilli(in.sortable());
     in.u8();
@@ -133,6 +136,20 @@ public final class Timers {
     String family = new String(in.keyPart(hashedParts), UTF_8);
     String id = new String(in.keyPart(hashedParts), UTF_8);
     return new Fired(key, TimerData.of(id, family, namespace, time, output, domain, cause));
+  }
+
+  /** Returns a key's timers, but no more than the limit. */
+  public List<TimerData> of(byte[] key, int limit) {
+    List<TimerData> found = new ArrayList<>();
+    for (int code = 0; code < DOMAINS.size(); code++) {
+      Iterator<StoredRow> ofKey = rows.withPrefix(timerKey(code, new byte[][] {key}));
+      while (found.size() < limit && ofKey.hasNext()) {
+        StoredRow row = ofKey.next();
+        byte[] queued = queueKey(code, row.key(), row.value());
+        found.add(decode(queued, DOMAINS.get(code), CausedByDrain.NORMAL).timer());
+      }
+    }
+    return found;
   }
 
   /** Deletes a domain's first timer, which must exist. */

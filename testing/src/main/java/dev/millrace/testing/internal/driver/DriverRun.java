@@ -3,14 +3,18 @@ package dev.millrace.testing.internal.driver;
 import dev.millrace.MillraceOptions;
 import dev.millrace.internal.host.Host;
 import dev.millrace.internal.host.TestDriverTopology;
+import dev.millrace.internal.inspect.EncodedKeyState;
+import dev.millrace.internal.inspect.KeyedStep;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.runtime.InstanceSettings;
+import dev.millrace.internal.runtime.LocalQueries;
 import dev.millrace.internal.state.ValueCoders;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.StepException;
+import dev.millrace.query.KeyState;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,9 +23,11 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.beam.sdk.io.FileSystems;
@@ -34,6 +40,7 @@ import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.TestInputTopic;
 import org.apache.kafka.streams.TopologyTestDriver;
 import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** One run of a plan on a TopologyTestDriver, with a fresh id and state directory. */
 public final class DriverRun implements AutoCloseable {
@@ -164,6 +171,17 @@ public final class DriverRun implements AutoCloseable {
         throw new IllegalStateException("Interrupted.\n" + heldBack());
       }
     }
+  }
+
+  /** Asks the step's task for a key's state, and gives it the turn in which it answers. */
+  public KeyState queryKey(String name, @Nullable Object key) {
+    KeyedStep step = new KeyedStep(KeyedStep.find(plan, name), host.application().coders());
+    CompletableFuture<Optional<EncodedKeyState>> answer =
+        new LocalQueries(host.application())
+            .ask(step, step.encodeKey(key))
+            .orElseThrow(() -> new IllegalStateException("The driver is closed."));
+    giveTurns();
+    return step.decode(answer.getNow(Optional.empty()).orElseThrow());
   }
 
   private boolean isDone() {
