@@ -132,6 +132,9 @@ public final class Supervisor {
   private void finish(State state) {
     try (application) {
       health.close();
+      if (state == State.CANCELLED) {
+        requireNonNull(run).deployment().host().awaitBundles();
+      }
       boolean clean = requireNonNull(run).stop(grace());
       // Closing ends a bundle, which runs user code.
       if (state == State.CANCELLED && clean) {

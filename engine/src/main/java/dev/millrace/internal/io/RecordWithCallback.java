@@ -2,13 +2,20 @@ package dev.millrace.internal.io;
 
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
 
 /** A record whose encoder wants to hear how its sending has ended. */
 public final class RecordWithCallback extends ProducerRecord<byte[], byte[]> {
-  private final Callback callback;
+  /** Hears of many records. It runs on the producer's own thread, and must not throw. */
+  public interface Listener {
+    void sent(RecordMetadata metadata, @Nullable Exception failure, Headers headers);
+  }
 
-  /** The callback runs on the producer's own thread, and must not throw. */
-  public RecordWithCallback(ProducerRecord<byte[], byte[]> record, Callback callback) {
+  private final Listener listener;
+
+  public RecordWithCallback(ProducerRecord<byte[], byte[]> record, Listener listener) {
     super(
         record.topic(),
         record.partition(),
@@ -16,10 +23,15 @@ public final class RecordWithCallback extends ProducerRecord<byte[], byte[]> {
         record.key(),
         record.value(),
         record.headers());
-    this.callback = callback;
+    this.listener = listener;
+  }
+
+  public Listener listener() {
+    return listener;
   }
 
   public Callback callback() {
-    return callback;
+    Headers headers = headers();
+    return (metadata, failure) -> listener.sent(metadata, failure, headers);
   }
 }

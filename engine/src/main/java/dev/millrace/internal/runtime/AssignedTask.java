@@ -1,95 +1,208 @@
 package dev.millrace.internal.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.runtime.TaskWork.Kind;
 import dev.millrace.internal.stage.Inbox;
 import dev.millrace.internal.stage.StageTask;
 import dev.millrace.internal.store.RowStore;
 import dev.millrace.internal.task.Outlet;
 import dev.millrace.internal.task.TaskContext;
+import dev.millrace.internal.transaction.BundleSize;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link StageTask} with its store and its changelog, for as long as one thread has it. */
+/**
+ * A {@link StageTask} with its store, its changelog and its own thread, for as long as one stream
+ * thread has it. The methods that return a boolean run user code through {@link TaskWork}, and
+ * return false if the task has been detached.
+ */
 public final class AssignedTask {
+  /**
+   * What the host lends to a task.
+   *
+   * @param directory where output that does not fit on the heap is kept
+   */
+  public record Resources(RowStore rows, Outlet outlet, TaskThread thread, Path directory) {}
+
   private final InstanceContext instance;
   private final RowStore rows;
   private final Outlet outlet;
   private final String changelog;
-  private final StageTask task;
-  private final Map<TopicPartition, OffsetAndMetadata> bundleOffsets = new LinkedHashMap<>();
+  private final TaskContext context;
   private final CallWatch watch;
+  private final TaskWork work;
+  private final HeldOutput held;
+  private final SendWatch sending;
+  private final BundleSize bundleSize = new BundleSize();
+  private final Map<TopicPartition, OffsetAndMetadata> bundleOffsets = new LinkedHashMap<>();
+  private final Map<TopicPartition, OffsetAndMetadata> committedOffsets = new LinkedHashMap<>();
+  private volatile @Nullable StageTask task;
+  private long firstUnit;
+  private boolean bundleEnded;
+  private boolean logsToOutlet;
 
-  /** Opens the task on a store that has been restored, and sets up its DoFns. */
-  public AssignedTask(
-      InstanceContext instance, Stage stage, int partition, RowStore rows, Outlet outlet) {
+  /** Makes the task on a store that has been restored. {@link #setUp} comes next. */
+  public AssignedTask(InstanceContext instance, Stage stage, int partition, Resources resources) {
     this.instance = instance;
-    this.rows = rows;
-    this.outlet = outlet;
+    rows = resources.rows();
+    outlet = resources.outlet();
     changelog = instance.layout().changelog(stage);
-    TaskContext context = new TaskContext(instance, stage, partition, rows, this::send);
-    task = new StageTask(context, instance.metrics());
-    watch = new CallWatch(context, task.operators(), instance.settings().transactionTimeout());
+    held = new HeldOutput(resources.directory(), instance::bufferBytes);
+    context = new TaskContext(instance, stage, partition, rows, held::add);
+    watch = new CallWatch(context, resources.thread());
+    work = new TaskWork(instance, resources.thread(), watch);
+    sending = new SendWatch(instance);
     instance.add(this);
-    context.mailbox().deliver(); // A task that opens during a drain must fetch nothing.
   }
 
+  /** Opens the operators, and sets up their DoFns. */
+  public boolean setUp() {
+    return work.run(
+        Kind.SETUP,
+        () -> {
+          StageTask opened = new StageTask(context, instance.metrics());
+          context.mailbox().deliver(); // A task that opens during a drain must fetch nothing.
+          task = opened;
+        });
+  }
+
+  /** Returns the task, which must have been set up and must not be running. */
   public StageTask task() {
-    return task;
+    if (work.isDetached()) {
+      throw new IllegalStateException("A task was used while its own thread had it.");
+    }
+    return requireNonNull(task);
   }
 
   public Inbox inbox() {
-    return task.inbox();
+    return task().inbox();
   }
 
-  CallWatch watch() {
-    return watch;
+  /** Returns the task once it is set up. Any thread may call this. */
+  Optional<StageTask> ifSetUp() {
+    return Optional.ofNullable(task);
   }
 
-  private void send(ProducerRecord<byte[], byte[]> record) {
-    watch.sends++;
-    try {
-      outlet.send(record);
-    } finally {
-      watch.sends++;
-    }
+  TaskContext context() {
+    return context;
+  }
+
+  TaskWork work() {
+    return work;
+  }
+
+  /** Returns whether the task's own thread has it, so that nothing else may touch its store. */
+  public boolean isDetached() {
+    return work.isDetached();
+  }
+
+  void sampleCall() {
+    watch.sample(ifSetUp().map(StageTask::operators).orElse(List.of()));
+  }
+
+  Optional<LongCall> longCall() {
+    return watch.longCall();
   }
 
   /** Sends a changed row, or a null value for a deleted one, to the task's changelog. */
   public void log(byte[] key, byte @Nullable [] value) {
-    task.context().send(new ProducerRecord<>(changelog, task.context().partition(), key, value));
+    ProducerRecord<byte[], byte[]> record =
+        new ProducerRecord<>(changelog, context.partition(), key, value);
+    if (logsToOutlet) {
+      outlet.send(record);
+    } else {
+      context.send(record);
+    }
   }
 
   /** Lets the task work for about this long. */
-  public void turn(long nanos) {
-    watch.during(() -> task.turn(nanos));
+  boolean turn(long nanos) {
+    StageTask running = task();
+    bundleEnded = false;
+    if (running.finishesBundles()) {
+      context.stopAtUnit(firstUnit + bundleSize.units());
+    }
+    return work.run(Kind.TURN, () -> running.turn(nanos));
   }
 
-  /** Sends all that the task has on the heap, so that its part of the transaction is whole. */
-  public void endBundle() {
-    watch.during(task::endBundle);
-    rows.logChanges();
+  /** Ends the bundle, unless that has been done since the last turn. */
+  boolean endBundle() {
+    StageTask running = task();
+    return bundleEnded
+        || work.run(
+            Kind.END_OF_BUNDLE,
+            () -> {
+              long taken = context.unit() - firstUnit;
+              long start = instance.clock().millis();
+              context.stopAtUnit(Long.MAX_VALUE);
+              running.endBundle();
+              bundleSize.finished(taken, instance.clock().millis() - start);
+              firstUnit = context.unit();
+              bundleEnded = true;
+            });
+  }
+
+  /** Sends all of the bundle that has ended, so that its part of the transaction is whole. */
+  public void sendBundle() {
+    bundleEnded = false;
+    sending.begin();
+    held.sendTo(outlet, sending::sentBlock);
+    logsToOutlet = true;
+    try {
+      rows.logChanges();
+    } finally {
+      logsToOutlet = false;
+    }
     inbox().partitions().forEach(each -> bundleOffsets.put(each, inbox().position(each)));
   }
 
-  /** Returns whether its cache is full, which only a commit can mend. */
+  /** Returns whether its cache, its output or its bundle is full, which only a commit can mend. */
   boolean needsRoom() {
-    return rows.isFull();
+    return rows.isFull() || held.isFull() || context.hasReachedLastUnit();
   }
 
-  /** Returns where its input goes on after the bundle that ended last. */
+  /** Returns where its input goes on after the bundle that was sent last. */
   Map<TopicPartition, OffsetAndMetadata> bundleOffsets() {
     return bundleOffsets;
   }
 
-  /** Tells the task that every bundle that it has ended is durable. */
-  public void committed() {
+  /** Sets where a partition goes on, which is where the task's last owner has committed. */
+  void startAt(TopicPartition partition, OffsetAndMetadata offset) {
+    inbox().startAt(partition, offset);
+    committedOffsets.put(partition, offset);
+  }
+
+  /** Returns for each input the offset before which no owner of the task will read it again. */
+  public Map<TopicPartition, OffsetAndMetadata> committedOffsets() {
+    return committedOffsets;
+  }
+
+  /**
+   * Tells the task that every bundle that it has sent is durable, and runs their finalizers. A task
+   * that is detached has begun another bundle, and hears of both when that one commits.
+   */
+  public boolean committed() {
+    committedOffsets.putAll(bundleOffsets);
+    sending.committed();
+    if (work.isDetached()) {
+      return false;
+    }
+    StageTask running = task();
     rows.committed();
-    watch.committed();
-    task.committed();
+    if (running.hasFinalizers()) {
+      return work.run(Kind.FINALIZERS, running::committed);
+    }
+    running.committed();
+    return true;
   }
 
   /** Lets the store save its rows. The host does so only for tasks that commit. */
@@ -98,15 +211,25 @@ public final class AssignedTask {
   }
 
   /**
-   * Tears down the DoFns. The host closes the store.
+   * Tears down the DoFns. The host closes the store. A call that still runs is interrupted, and
+   * whatever it does afterwards is thrown away.
    *
    * @param workLost whether the task has done something since its last commit
    */
   public void close(boolean workLost) {
     instance.remove(this);
     if (workLost) {
-      watch.aborted();
+      sending.aborted(watch.slowStep());
     }
-    task.close();
+    if (work.isDetached()) {
+      context.abandon();
+      rows.abandon();
+    }
+    work.close(
+        () -> {
+          try (held) {
+            ifSetUp().ifPresent(StageTask::close);
+          }
+        });
   }
 }

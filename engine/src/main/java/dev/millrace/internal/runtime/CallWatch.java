@@ -1,55 +1,40 @@
 package dev.millrace.internal.runtime;
 
 import dev.millrace.internal.task.Operator;
-import dev.millrace.internal.task.StepFailure;
 import dev.millrace.internal.task.TaskContext;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * Finds the step that makes a transaction time out, which Kafka Streams would retry for ever.
- *
- * <p>It counts samples, not time, so a frozen process does not look like a slow step; and none
- * while one send blocks, so a broker outage does not either. A long call is blamed only once its
- * transaction has in fact been lost.
+ * Finds the step that keeps a task's thread busy. It counts samples and not time, so that a frozen
+ * process does not look like a slow step.
  */
 final class CallWatch {
-  static final long SAMPLE_MILLIS = 250;
 
-  private static final Logger LOG = LoggerFactory.getLogger(CallWatch.class);
-
-  /**
-   * This count is odd during a send. It changes for each record, so it is not volatile: a stale
-   * sample does no harm.
-   */
-  int sends;
+  private record Busy(long call, String step, Duration running) {}
 
   private final TaskContext task;
-  private final List<Operator> operators;
-  private final Duration timeout;
+  private final TaskThread thread;
 
   /** This count is odd during a call. */
   private final AtomicLong calls = new AtomicLong();
 
   private final Map<String, Integer> samples = new HashMap<>();
-  private final int[] sampledPasses;
-  private int sampledSends;
+  private final Map<Operator, Integer> sampledPasses = new HashMap<>();
   private long sampledCall;
   private int sampleCount;
-  private volatile @Nullable String suspect;
+  private volatile @Nullable Busy busy;
+  private volatile @Nullable String slowStep;
 
-  CallWatch(TaskContext task, List<Operator> operators, Duration timeout) {
+  CallWatch(TaskContext task, TaskThread thread) {
     this.task = task;
-    this.operators = operators;
-    sampledPasses = new int[operators.size()];
-    this.timeout = timeout;
+    this.thread = thread;
   }
 
   void during(Runnable call) {
@@ -61,28 +46,19 @@ final class CallWatch {
     }
   }
 
-  /** Another thread calls this, at a fixed delay. */
-  void sample() {
+  /** Another thread calls this, at a fixed delay. A task that is being set up has no operators. */
+  void sample(List<Operator> operators) {
     long call = calls.get();
     if (call != sampledCall) {
       sampledCall = call;
       samples.clear();
       sampleCount = 0;
     }
-    int sendsBefore = sampledSends;
-    sampledSends = sends;
-    if (call % 2 == 0 || (sampledSends % 2 != 0 && sampledSends == sendsBefore)) {
-      return;
-    }
-    samples.merge(busyStep(), 1, Integer::sum);
-    // The transaction may have been open for a quarter of its time when the call began.
-    if (++sampleCount * SAMPLE_MILLIS > timeout.toMillis() * 2 / 3 && suspect == null) {
-      suspect = Collections.max(samples.entrySet(), Map.Entry.comparingByValue()).getKey();
-      LOG.warn(
-          "Step '{}' is still busy with one element or timer, and its transaction times out after"
-              + " {} s.",
-          suspect,
-          timeout.toSeconds());
+    if (call % 2 != 0) {
+      samples.merge(busyStep(operators), 1, Integer::sum);
+      String step = Collections.max(samples.entrySet(), Map.Entry.comparingByValue()).getKey();
+      slowStep = sampleCount > 1 ? step : slowStep;
+      busy = new Busy(call, step, LongCall.SAMPLE_INTERVAL.multipliedBy(sampleCount++));
     }
   }
 
@@ -90,31 +66,27 @@ final class CallWatch {
    * Returns the last step that still has the element it had at the last sample. In a fan-out the
    * running step is mostly one further on, which is not to blame.
    */
-  private String busyStep() {
+  private String busyStep(List<Operator> operators) {
     String step = task.outerStep();
-    for (int i = 0; i < sampledPasses.length; i++) {
-      int passes = operators.get(i).passes();
-      if (passes % 2 != 0 && passes == sampledPasses[i]) {
-        step = operators.get(i).name();
+    for (Operator operator : operators) {
+      int passes = operator.passes();
+      Integer before = sampledPasses.put(operator, passes);
+      if (passes % 2 != 0 && before != null && passes == before) {
+        step = operator.name();
       }
-      sampledPasses[i] = passes;
     }
     return step;
   }
 
-  void committed() {
-    suspect = null;
+  /** Returns the call that runs now, if a sample has seen it. Any thread may call this. */
+  Optional<LongCall> longCall() {
+    return Optional.ofNullable(busy)
+        .filter(seen -> seen.call == calls.get())
+        .map(seen -> new LongCall(seen.step, seen.running, thread::stack));
   }
 
-  void aborted() {
-    String step = suspect;
-    if (step != null) {
-      String message =
-          String.format(
-              "The work for one element, group or timer outlasted the transaction timeout of %d s."
-                  + " Split that work up, or raise --transactionTimeoutSeconds.",
-              timeout.toSeconds());
-      task.application().fail(new StepFailure(step, new IllegalStateException(message)));
-    }
+  /** Returns the step of the last call that lasted a second, or else the stage. */
+  String slowStep() {
+    return Optional.ofNullable(slowStep).orElse(task.stage().name());
   }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.io.InputGap;
 import dev.millrace.internal.io.UnreadOffset;
-import dev.millrace.internal.stage.Inbox;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,6 +39,7 @@ public record InputFetcher(
    */
   public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
     place();
+    thread.takeAttached().forEach(this::seekToFetchPositions);
     thread.checkpointIdle();
     pauseAndResume();
     boolean busy = thread.next(this::isCaughtUp) != null;
@@ -77,7 +77,9 @@ public record InputFetcher(
   public @Nullable AssignedTask nextTurn() {
     AssignedTask due = thread.next(this::isCaughtUp);
     if (due != null) {
-      due.task().setBacklog(lag(due));
+      if (!due.isDetached()) {
+        due.task().setBacklog(lag(due));
+      }
       thread.offer(due);
     }
     return due;
@@ -116,7 +118,7 @@ public record InputFetcher(
           consumer.committed(partitions, LOOKUP_TIMEOUT);
       for (AssignedTask task : tasks) {
         if (consumer.assignment().containsAll(task.inbox().partitions())) {
-          task.inbox().partitions().forEach(at -> seek(task.inbox(), at, committed.get(at)));
+          task.inbox().partitions().forEach(at -> seek(task, at, committed.get(at)));
           thread.placed(task);
         }
       }
@@ -125,14 +127,22 @@ public record InputFetcher(
     }
   }
 
-  private void seek(Inbox inbox, TopicPartition partition, @Nullable OffsetAndMetadata committed) {
+  private void seek(
+      AssignedTask task, TopicPartition partition, @Nullable OffsetAndMetadata committed) {
     OffsetAndMetadata offset =
         Optional.ofNullable(committed)
             .filter(found -> !UnreadOffset.is(found))
-            .or(() -> inbox.start(partition))
+            .or(() -> task.inbox().start(partition))
             .orElseGet(() -> beginning(partition));
     consumer.seek(partition, offset);
-    inbox.startAt(partition, offset);
+    task.startAt(partition, offset);
+  }
+
+  /** What was fetched for a task while it was detached has been dropped. */
+  private void seekToFetchPositions(AssignedTask task) {
+    for (TopicPartition partition : task.inbox().partitions()) {
+      consumer.seek(partition, task.inbox().fetchPosition(partition));
+    }
   }
 
   private OffsetAndMetadata beginning(TopicPartition partition) {

@@ -18,6 +18,7 @@ import dev.millrace.internal.task.TaskClock;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Workers;
 import dev.millrace.internal.viewstore.ViewStore;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +27,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.beam.sdk.options.PipelineOptions;
@@ -70,6 +70,7 @@ public final class InstanceContext implements Application, AutoCloseable {
   private final Cache<Object, Weighed> viewCache;
   private final Map<String, List<TestStream.Event<?>>> scripts = new ConcurrentHashMap<>();
   private volatile boolean draining;
+  private volatile long stopMillis;
   private volatile @Nullable ViewStore views;
 
   public InstanceContext(
@@ -103,15 +104,9 @@ public final class InstanceContext implements Application, AutoCloseable {
     return inputTopics.contains(partition.topic());
   }
 
-  /** Starts to look for calls of user code that make transactions time out. */
-  @SuppressWarnings("FutureReturnValueIgnored") // It runs until the scheduler stops.
-  public void watchCalls() {
-    scheduler()
-        .scheduleWithFixedDelay(
-            () -> tasks.forEach(task -> task.watch().sample()),
-            CallWatch.SAMPLE_MILLIS,
-            CallWatch.SAMPLE_MILLIS,
-            TimeUnit.MILLISECONDS);
+  /** Looks at what each task is doing. The host calls it at {@link LongCall#SAMPLE_INTERVAL}. */
+  public void sampleCalls() {
+    tasks.forEach(AssignedTask::sampleCall);
   }
 
   void add(AssignedTask task) {
@@ -128,7 +123,28 @@ public final class InstanceContext implements Application, AutoCloseable {
 
   /** Returns the tasks of all threads. Another thread may read only their progress. */
   public List<StageTask> tasks() {
-    return tasks.stream().map(AssignedTask::task).toList();
+    return tasks.stream().flatMap(task -> task.ifSetUp().stream()).toList();
+  }
+
+  /** Returns the calls that tasks have been making since the last sample. */
+  public List<LongCall> longCalls() {
+    return tasks.stream().flatMap(task -> task.longCall().stream()).toList();
+  }
+
+  /** Makes the stream threads wait for slow user code, for at most this long from now. */
+  public void stopWithin(Duration limit) {
+    stopMillis = clock().millis() + limit.toMillis();
+  }
+
+  /** Returns how much of that time is left, which is none while the instance is not stopping. */
+  public long millisLeftToStop() {
+    return stopMillis == 0 ? 0 : Math.max(0, stopMillis - clock().millis());
+  }
+
+  /** Counts the tasks that are busy with a bundle which a stop would now give up. */
+  public int detachedBundles() {
+    return (int)
+        tasks.stream().filter(task -> task.isDetached() && task.ifSetUp().isPresent()).count();
   }
 
   /** Makes this instance's sources stop, and send the last watermark. */
@@ -140,7 +156,7 @@ public final class InstanceContext implements Application, AutoCloseable {
   }
 
   private static void requestDrain(AssignedTask task) {
-    TaskContext context = task.task().context();
+    TaskContext context = task.context();
     context.mailbox().post(context::requestDrain);
   }
 

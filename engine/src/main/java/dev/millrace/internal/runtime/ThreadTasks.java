@@ -7,6 +7,7 @@ import dev.millrace.internal.transaction.ThreadTransaction;
 import dev.millrace.internal.transaction.Transition;
 import dev.millrace.internal.transaction.Transition.State;
 import dev.millrace.internal.transaction.TurnScheduler;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  * <p>The host calls it from that thread only. It repeats {@link InputFetcher#poll} and {@link
  * #turn}. To commit, it calls {@link #endBundle} for each task that has had a turn, then {@link
  * #sendOffsets}, then {@link #commit}.
+ *
+ * <p>A task whose user code takes long is detached, and the others go on. Its next turn comes when
+ * that work has ended, and only brings its open bundle into the transaction.
  */
 public final class ThreadTasks {
   private static final long TURN_NANOS = 100_000_000;
@@ -35,6 +40,9 @@ public final class ThreadTasks {
 
   /** A host that has not run a turn by then may have dropped it, and is offered it again. */
   private static final long OFFER_MILLIS = 1000;
+
+  /** This is how soon the end of a detached task's work is noticed. */
+  private static final long DETACHED_MILLIS = 20;
 
   private final InstanceContext instance;
   private final TaskClock clock;
@@ -45,8 +53,13 @@ public final class ThreadTasks {
   /** These tasks get no turn until it is known where their input goes on. */
   private final Set<AssignedTask> unplaced = new LinkedHashSet<>();
 
+  /** These tasks are busy on their own threads. They get no turn and no records. */
+  private final Set<AssignedTask> detached = new LinkedHashSet<>();
+
   private final Map<TopicPartition, AssignedTask> owners = new HashMap<>();
+  private final List<AssignedTask> attached = new ArrayList<>();
   private long checkpointedMillis;
+  private boolean bundlesEnded;
 
   /** The host has been told to give this task a turn, and has not done so yet. */
   private @Nullable AssignedTask offered;
@@ -64,16 +77,18 @@ public final class ThreadTasks {
     policy = new CommitPolicy(instance.settings().transactionTimeout());
   }
 
+  /** Takes a new task, and starts its setup. */
   public void add(AssignedTask task) {
     unplaced.add(task);
+    task.setUp();
   }
 
   /** Closes a task. If it has records in the open transaction, that can no longer commit. */
   public void close(AssignedTask task) {
     offered = null;
     unplaced.remove(task);
-    scheduler.remove(task);
-    owners.values().removeIf(task::equals);
+    detached.remove(task);
+    unschedule(task);
     boolean workLost = transaction.leave(task);
     if (workLost && transaction.members().isEmpty()) {
       instance.countAbort();
@@ -81,8 +96,26 @@ public final class ThreadTasks {
     task.close(workLost);
   }
 
+  private void unschedule(AssignedTask task) {
+    scheduler.remove(task);
+    owners.values().removeIf(task::equals);
+  }
+
+  /** Goes on without a task whose work takes long, and without the bundle that it has open. */
+  private void detach(AssignedTask task) {
+    unschedule(task);
+    detached.add(task);
+    transaction.postponeBundle(task);
+  }
+
+  /** Returns the new tasks that have been set up, and throws if a setup has failed. */
   List<AssignedTask> unplaced() {
-    return List.copyOf(unplaced);
+    for (AssignedTask task : unplaced) {
+      if (task.isDetached() && task.work().hasEnded()) {
+        task.work().attach();
+      }
+    }
+    return unplaced.stream().filter(task -> !task.isDetached()).toList();
   }
 
   void placed(AssignedTask task) {
@@ -116,9 +149,14 @@ public final class ThreadTasks {
     if (waitsForTheHost()) {
       return null;
     }
+    for (AssignedTask task : detached) {
+      if (task.work().hasEnded()) {
+        return task;
+      }
+    }
     if (transaction.state() == State.BROKEN) {
       // Any turn will do, since it throws, and so makes the host give up the tasks.
-      return scheduler.tasks().stream().findFirst().orElse(null);
+      return Stream.concat(scheduler.tasks().stream(), detached.stream()).findFirst().orElse(null);
     }
     AssignedTask due = scheduler.next();
     Set<AssignedTask> members = transaction.members();
@@ -127,7 +165,9 @@ public final class ThreadTasks {
             && policy.wantsCommit(clock.millis(), due != null && scheduler.hasWorkLeft(), caughtUp);
     // A commit can be asked for only from within a turn, so a member gets one that it does not
     // need.
-    return due == null && commitAfterTurn ? members.iterator().next() : due;
+    return due == null && commitAfterTurn
+        ? members.stream().filter(task -> !task.isDetached()).findFirst().orElse(null)
+        : due;
   }
 
   /** Notes that the host will give the task a turn. */
@@ -158,7 +198,8 @@ public final class ThreadTasks {
     if (waitsForTheHost()) {
       return CommitPolicy.QUICK_MILLIS;
     }
-    long idle = scheduler.idleMillis();
+    boolean awaitsWork = !detached.isEmpty() || !unplaced.isEmpty();
+    long idle = Math.min(scheduler.idleMillis(), awaitsWork ? DETACHED_MILLIS : Long.MAX_VALUE);
     return transaction.members().isEmpty()
         ? idle
         : Math.min(idle, policy.askAgainIn(clock.millis()));
@@ -173,24 +214,61 @@ public final class ThreadTasks {
   public boolean turn(AssignedTask task) {
     instance.checkFailure();
     offered = null;
-    if (!scheduler.tasks().contains(task) || transaction.state() == State.SEALED) {
+    boolean returns =
+        detached.contains(task) && (task.work().hasEnded() || transaction.state() == State.BROKEN);
+    if (!(returns || scheduler.tasks().contains(task)) || transaction.state() == State.SEALED) {
       return false;
     }
     if (transaction.members().isEmpty()) {
       policy.opened(clock.millis());
     }
-    transaction.turn(task, () -> task.turn(TURN_NANOS));
-    scheduler.turnEnded(task);
-    boolean commit = commitAfterTurn || policy.isOverdue(clock.millis()) || task.needsRoom();
+    bundlesEnded = false;
+    transaction.turn(task, returns ? () -> attach(task) : () -> task.turn(TURN_NANOS));
+    boolean commit = returns || commitAfterTurn || policy.isOverdue(clock.millis());
     commitAfterTurn = false;
-    if (commit) {
+    if (task.isDetached()) {
+      detach(task);
+      commit = true;
+    } else {
+      scheduler.turnEnded(task);
+      commit |= task.needsRoom();
+    }
+    if (commit && transaction.state() == State.WORKING) {
       transaction.seal();
     }
     return commit;
   }
 
+  private void attach(AssignedTask task) {
+    task.work().attach();
+    detached.remove(task);
+    placed(task);
+    attached.add(task);
+  }
+
+  /** Returns the tasks that have been attached since the last call. */
+  List<AssignedTask> takeAttached() {
+    List<AssignedTask> tasks = attached.stream().filter(scheduler.tasks()::contains).toList();
+    attached.clear();
+    return tasks;
+  }
+
+  /**
+   * Sends a task's bundle. All open bundles end first, so that Kafka's transaction, which begins
+   * with its first record, waits for no user code.
+   */
   public void endBundle(AssignedTask task) {
-    transaction.endBundle(task, task::endBundle);
+    transaction.endBundle(
+        task,
+        () -> {
+          if (!bundlesEnded) {
+            bundlesEnded = true;
+            transaction.inBundle().stream().filter(each -> !each.endBundle()).forEach(this::detach);
+          }
+          if (!task.isDetached()) {
+            task.sendBundle();
+          }
+        });
   }
 
   /**
@@ -211,7 +289,14 @@ public final class ThreadTasks {
 
   /** Runs the producer's commit, if the transaction is whole, and then tells its members. */
   public void commit(Runnable producer) {
-    transaction.commit(producer).forEach(AssignedTask::committed);
+    transaction
+        .commit(producer)
+        .forEach(
+            task -> {
+              if (!task.committed()) {
+                detach(task);
+              }
+            });
     policy.committed(clock.millis());
     instance.countCommit();
   }

@@ -4,6 +4,7 @@ import dev.millrace.internal.flow.TaskFlow;
 import dev.millrace.internal.inspect.TaskQueries;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.metrics.TaskMetrics;
+import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.source.Position;
 import dev.millrace.internal.store.StoredLong;
@@ -44,6 +45,7 @@ public final class StageTask {
   private final ProgressReporter progress;
   private final @Nullable StoredLong viewVersion;
   private final List<InMemoryBundleFinalizer.Finalization> finalizations = new ArrayList<>();
+  private final boolean finishesBundles;
   private boolean started;
   private boolean wasDraining;
   private long backlog;
@@ -68,6 +70,10 @@ public final class StageTask {
     parallel = new ParallelSteps(task, operators.all());
     inbox = new Inbox(task, positions, operators.all());
     progress = new ProgressReporter(task, operators, positions);
+    finishesBundles =
+        task.stage().steps().stream()
+            .anyMatch(
+                step -> step instanceof Step.Calling calling && calling.fn().finishesBundles());
     boolean readsViews = task.stage().steps().stream().anyMatch(step -> !step.views().isEmpty());
     viewVersion = readsViews ? ProgressRow.VIEW_VERSION.open(task.rows(), 0, 0, 0) : null;
   }
@@ -88,6 +94,16 @@ public final class StageTask {
 
   public Inbox inbox() {
     return inbox;
+  }
+
+  /** Returns whether user code runs at the end of each bundle. */
+  public boolean finishesBundles() {
+    return finishesBundles;
+  }
+
+  /** Returns whether user code waits to hear that its bundle has committed. */
+  public boolean hasFinalizers() {
+    return !finalizations.isEmpty();
   }
 
   /** Sets the count of unread input records that the task reports in its progress. */

@@ -9,6 +9,7 @@ import dev.millrace.internal.store.StoredLong;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import org.apache.beam.runners.core.InMemoryBundleFinalizer;
@@ -46,6 +47,8 @@ public final class TaskContext {
   private boolean drainRequested;
   private long deadlineNanos;
   private long unit;
+  private long lastUnit = Long.MAX_VALUE;
+  private volatile boolean abandoned;
   private long elements;
   private long dropped;
 
@@ -107,10 +110,13 @@ public final class TaskContext {
   }
 
   /**
-   * Sends a record in the task's transaction. A failure to send counts as Kafka's and not as the
+   * Sends a record with the task's bundle. A failure to do so counts as the host's and not as the
    * step's, whatever user code does with the exception.
    */
   public void send(ProducerRecord<byte[], byte[]> record) {
+    if (abandoned) {
+      throw new CancellationException("The task has been closed.");
+    }
     try {
       outlet.send(record);
     } catch (RuntimeException e) {
@@ -179,9 +185,19 @@ public final class TaskContext {
     if (failure == null) {
       StepFailure first = new StepFailure(step, thrown);
       failure = first;
-      application.fail(first);
+      if (!abandoned) {
+        application.fail(first);
+      }
     }
     return failure;
+  }
+
+  /**
+   * Notes that the task has been closed under a call that still runs. What that call throws is then
+   * no failure of the application. Any thread may call this.
+   */
+  public void abandon() {
+    abandoned = true;
   }
 
   /** Throws the first failure, which user code may have caught on its way up. */
@@ -200,7 +216,16 @@ public final class TaskContext {
    * stalls.
    */
   public boolean hasTime() {
-    return clock.nanos() - deadlineNanos < 0;
+    return !hasReachedLastUnit() && clock.nanos() - deadlineNanos < 0;
+  }
+
+  /** Makes every turn end once the {@link #unit} has this number, however much time is left. */
+  public void stopAtUnit(long last) {
+    lastUnit = last;
+  }
+
+  public boolean hasReachedLastUnit() {
+    return unit >= lastUnit;
   }
 
   /**

@@ -15,8 +15,9 @@ import java.util.function.Consumer;
  *
  * <p>All tasks of a thread share one producer. A task that has had a turn is a <em>member</em>, and
  * is ahead of what Kafka has committed. So the transaction commits only if every member has ended
- * its bundle and is still here, and if it does not commit, no member may ever work again. Kafka
- * Streams does not see to that: it can commit the other tasks' work with half of a failed task's.
+ * or postponed its bundle and is still here, and if it does not commit, no member may ever work
+ * again. Kafka Streams does not see to that: it can commit the other tasks' work with half of a
+ * failed task's.
  *
  * @param <T> the type of a task
  */
@@ -83,6 +84,19 @@ public final class ThreadTransaction<T> {
       runOrBreak(end);
       closeBundle(task);
     }
+  }
+
+  /** Returns the members whose bundles are open. */
+  public List<T> inBundle() {
+    return members.stream().filter(inBundle::contains).toList();
+  }
+
+  /**
+   * Lets the transaction commit without a member's open bundle, of which nothing has been sent. A
+   * later turn brings that bundle into a later transaction.
+   */
+  public void postponeBundle(T task) {
+    closeBundle(task);
   }
 
   private void closeBundle(T task) {

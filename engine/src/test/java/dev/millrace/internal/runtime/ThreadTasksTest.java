@@ -34,6 +34,8 @@ import org.junit.jupiter.api.io.TempDir;
 class ThreadTasksTest {
   private final ManualTaskClock clock = new ManualTaskClock(1_000_000);
   private final List<ProducerRecord<byte[], byte[]>> sent = new ArrayList<>();
+  private final ManualTaskThread taskThread = new ManualTaskThread();
+  private MockConsumer<byte[], byte[]> consumer;
   private InstanceContext instance;
   private ThreadTasks thread;
   private InputFetcher fetcher;
@@ -62,10 +64,15 @@ class ThreadTasksTest {
             instance.memory(),
             layout.incarnation(),
             (key, value) -> task.log(key, value));
-    task = new AssignedTask(instance, plan.stages().get(0), 0, rows, sent::add);
+    task =
+        new AssignedTask(
+            instance,
+            plan.stages().get(0),
+            0,
+            new AssignedTask.Resources(rows, sent::add, taskThread, directory));
     thread.add(task);
     input = task.inbox().partitions().iterator().next();
-    MockConsumer<byte[], byte[]> consumer = new MockConsumer<>("none");
+    consumer = new MockConsumer<>("none");
     consumer.assign(List.of(input));
     consumer.updateBeginningOffsets(Map.of(input, 7L));
     fetcher = new InputFetcher(consumer, instance, thread);
@@ -134,6 +141,56 @@ class ThreadTasksTest {
 
     assertThat(InputFetcher.nextOffsets(new ConsumerRecords<>(Map.of(input, List.of(record)))))
         .isEqualTo(Map.of(input, new OffsetAndMetadata(9)));
+  }
+
+  @Test
+  void nothingIsSentBeforeTheBundleEnds() {
+    thread.turn(poll());
+    assertThat(sent).isEmpty();
+
+    commit(Map.of());
+    assertThat(sent).isNotEmpty();
+  }
+
+  @Test
+  void theThreadCommitsWithoutATaskWhoseTurnLastsAndLaterWithIt() {
+    taskThread.holdNextWork();
+    assertThat(thread.turn(poll())).isTrue();
+    assertThat(commit(Map.of())).isEmpty();
+    assertThat(poll()).isNull();
+    assertThat(consumer.paused()).containsExactly(input);
+    assertThat(sent).isEmpty();
+
+    taskThread.finish();
+    assertThat(thread.turn(poll())).as("Its bundle is committed at once").isTrue();
+    assertThat(commit(Map.of())).containsOnlyKeys(input);
+    assertThat(sent).isNotEmpty();
+  }
+
+  @Test
+  void aBundleWhoseEndLastsIsSentOnceWithALaterCommit() {
+    thread.turn(poll());
+    taskThread.holdNextWork();
+    assertThat(commit(Map.of())).isEmpty();
+    assertThat(sent).isEmpty();
+
+    taskThread.finish();
+    thread.turn(poll());
+    taskThread.holdNextWork();
+    assertThat(commit(Map.of())).as("The bundle does not end again").containsOnlyKeys(input);
+  }
+
+  @Test
+  void aTaskThatIsClosedUnderItsCallSendsNothingAndFailsNothing() {
+    taskThread.holdNextWork();
+    thread.turn(poll());
+    commit(Map.of());
+    thread.close(task);
+
+    taskThread.finish();
+    assertThat(poll()).isNull();
+    assertThat(sent).isEmpty();
+    assertThat(instance.failure()).isEmpty();
   }
 
   @Test

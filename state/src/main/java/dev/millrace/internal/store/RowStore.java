@@ -60,6 +60,7 @@ public final class RowStore implements Rows, AutoCloseable {
 
   private long savedAtMillis = Long.MIN_VALUE;
   private long accountedBytes;
+  private volatile boolean abandoned;
   private boolean uncommitted;
   private boolean restoring;
   private @Nullable SaveRound round;
@@ -207,7 +208,7 @@ public final class RowStore implements Rows, AutoCloseable {
    * unless all changes are {@link #committed}.
    */
   public void checkpoint(long lastOffset, long nowMillis) {
-    if (uncommitted) {
+    if (abandoned || uncommitted) {
       return;
     }
     offset = Math.max(offset, lastOffset);
@@ -260,9 +261,11 @@ public final class RowStore implements Rows, AutoCloseable {
     }
   }
 
-  private void report() {
-    memory.addHeap(cache.bytes() - accountedBytes);
-    accountedBytes = cache.bytes();
+  private synchronized void report() {
+    if (!abandoned) {
+      memory.addHeap(cache.bytes() - accountedBytes);
+      accountedBytes = cache.bytes();
+    }
   }
 
   private void saveAPart(long nowMillis) {
@@ -346,12 +349,24 @@ public final class RowStore implements Rows, AutoCloseable {
   }
 
   /**
+   * Notes that a call which still runs may use the rows for ever. The disk then stays as a crash
+   * would leave it, and another thread may close the store.
+   */
+  public synchronized void abandon() {
+    abandoned = true;
+  }
+
+  public boolean isAbandoned() {
+    return abandoned;
+  }
+
+  /**
    * Saves what was committed, unless uncommitted changes are mixed in with it, and closes the disk.
    */
   @Override
   public void close() {
     try (disk) {
-      if (!uncommitted && worthSaving(savedOffset)) {
+      if (!abandoned && !uncommitted && worthSaving(savedOffset)) {
         save(offset, false);
       }
     } finally {

@@ -7,9 +7,11 @@ import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.runtime.InstanceContext;
 import dev.millrace.internal.runtime.InstanceSettings;
+import dev.millrace.internal.runtime.LongCall;
 import dev.millrace.internal.runtime.ThreadTasks;
 import dev.millrace.internal.task.StepFailure;
 import dev.millrace.internal.viewstore.ViewStore;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.HashSet;
 import java.util.List;
@@ -17,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 import org.apache.beam.sdk.metrics.MetricResults;
 import org.apache.beam.sdk.options.PipelineOptions;
@@ -34,10 +37,13 @@ import org.slf4j.LoggerFactory;
 /** One instance of a plan, ready to be run by Kafka Streams or by a TopologyTestDriver. */
 public final class Host implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Host.class);
+  private static final Duration BUNDLES_AT_A_STOP = Duration.ofSeconds(10);
+  private static final long BUNDLE_CHECK_NANOS = 20_000_000;
 
   private final InstanceContext instance;
   private final ScheduledThreadPoolExecutor scheduler;
   private final WorkerThreads workers;
+  private final LongCallWatch calls;
   private volatile java.util.function.Consumer<Map<String, Object>> settingsCheck = settings -> {};
 
   /** A thread's first call of a wrapped client sets this. */
@@ -66,18 +72,14 @@ public final class Host implements AutoCloseable {
     // There are two threads, because a checkpoint waits for as long as a reader blocks.
     scheduler =
         new ScheduledThreadPoolExecutor(
-            2,
-            job -> {
-              Thread thread = new Thread(job, layout.applicationId() + "-millrace-timer");
-              thread.setDaemon(true);
-              return thread;
-            });
+            2, DaemonThreads.named(layout.applicationId() + "-millrace-timer"));
     scheduler.setRemoveOnCancelPolicy(true);
     workers = new WorkerThreads(layout.applicationId());
     InstanceContext.Resources resources =
         new InstanceContext.Resources(
             new SystemClock(clock), scheduler, workers, Runtime.getRuntime().maxMemory());
     instance = new InstanceContext(plan, layout, settings, options, offsets, resources, metrics);
+    calls = new LongCallWatch(instance, workers, scheduler);
   }
 
   /** Returns the Kafka Streams settings that the guarantees rest on. */
@@ -130,7 +132,7 @@ public final class Host implements AutoCloseable {
 
   /** Wraps each stream thread's consumer and producer. */
   public KafkaClientSupplier clients(KafkaClientSupplier plain) {
-    instance.watchCalls();
+    calls.start();
     Set<String> ownTopics = new HashSet<>();
     ownTopics.add(Layout.controlTopic(instance.layout().applicationId()));
     instance.layout().internalTopics(instance.plan()).forEach(topic -> ownTopics.add(topic.name()));
@@ -170,6 +172,25 @@ public final class Host implements AutoCloseable {
         return plain.getGlobalConsumer(ofConsumer.apply(config));
       }
     };
+  }
+
+  /** Returns the calls of user code that have run for some seconds, in tasks and on workers. */
+  public List<LongCall> longCalls() {
+    return calls.calls();
+  }
+
+  /**
+   * Gives slow user code a last chance to finish its bundles, so that they need not be done again.
+   * Call it before Kafka Streams is closed.
+   */
+  public void awaitBundles() {
+    instance.stopWithin(BUNDLES_AT_A_STOP);
+    while (instance.detachedBundles() > 0
+        && instance.millisLeftToStop() > 0
+        && failure().isEmpty()
+        && !Thread.currentThread().isInterrupted()) {
+      LockSupport.parkNanos(BUNDLE_CHECK_NANOS);
+    }
   }
 
   /** Returns the topology for a TopologyTestDriver, and the handles that a test needs. */
@@ -218,6 +239,7 @@ public final class Host implements AutoCloseable {
   /** Call once Kafka Streams has closed. */
   @Override
   public void close() {
+    calls.close();
     scheduler.shutdownNow();
     workers.close();
     instance.close();

@@ -63,9 +63,12 @@ record InterceptingConsumer(
     records.values().removeIf(List::isEmpty);
     AssignedTask due = fetcher.nextTurn();
     if (due != null) {
-      // Kafka Streams purges a shuffle up to this offset, which the task has surely reached.
-      TopicPartition partition = due.inbox().partitions().iterator().next();
-      long reached = due.inbox().position(partition).offset();
+      // Kafka Streams purges a shuffle up to this offset, even after a commit that the task's
+      // open bundle was no part of.
+      Map.Entry<TopicPartition, OffsetAndMetadata> committed =
+          due.committedOffsets().entrySet().iterator().next();
+      TopicPartition partition = committed.getKey();
+      long reached = committed.getValue().offset();
       records.put(partition, List.of(tick(partition, reached)));
       offsets.put(partition, new OffsetAndMetadata(reached));
     }

@@ -46,6 +46,7 @@ final class StageProcessor implements Processor<byte[], byte[], byte[], byte[]> 
               + " that millrace-connector depends on.");
     }
     settingsCheck.accept(context.appConfigs());
+    store.requireWhole();
     TaskDriver driver = drivers.get();
     StreamsTask task = new StreamsTask(instance, stage, internal, store.rows(), driver);
     bound = new Bound(store, task);
@@ -64,8 +65,11 @@ final class StageProcessor implements Processor<byte[], byte[], byte[], byte[]> 
     Bound active = bound;
     bound = null;
     if (active != null) {
-      active.store.bind(null);
-      active.task.driver().close(active.task);
+      try {
+        active.task.driver().close(active.task);
+      } finally {
+        active.store.bind(null);
+      }
     }
   }
 }

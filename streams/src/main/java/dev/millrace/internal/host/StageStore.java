@@ -2,11 +2,14 @@ package dev.millrace.internal.host;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.internal.runtime.AssignedTask;
 import dev.millrace.internal.runtime.InstanceContext;
 import dev.millrace.internal.store.Disk;
 import dev.millrace.internal.store.RowStore;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.streams.errors.TaskMigratedException;
 import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.StateStoreContext;
 import org.apache.kafka.streams.processor.internals.RecordBatchingStateRestoreCallback;
@@ -26,9 +29,22 @@ final class StageStore implements StateStore, CachedStateStore<byte[], byte[]> {
   /** The store outlives the task, as a standby or between assignments. */
   private @Nullable StreamsTask task;
 
+  /** Each opening has its own, so that a call which outlives one cannot log into the next. */
+  private AtomicReference<@Nullable AssignedTask> writer = new AtomicReference<>();
+
   StageStore(String name, InstanceContext instance) {
     this.name = name;
     this.instance = instance;
+  }
+
+  /**
+   * Gives up the thread's tasks if the store was taken from a call that still ran. Its cache then
+   * holds an open bundle, and only a store that is opened anew is right.
+   */
+  void requireWhole() {
+    if (rows != null && rows.isAbandoned()) {
+      throw new TaskMigratedException("A task was taken from a call of user code that still ran.");
+    }
   }
 
   RowStore rows() {
@@ -37,6 +53,7 @@ final class StageStore implements StateStore, CachedStateStore<byte[], byte[]> {
 
   void bind(@Nullable StreamsTask active) {
     task = active;
+    writer.set(active == null ? null : active.assigned());
   }
 
   @Override
@@ -46,13 +63,15 @@ final class StageStore implements StateStore, CachedStateStore<byte[], byte[]> {
 
   @Override
   public void init(StateStoreContext context, StateStore root) {
+    AtomicReference<@Nullable AssignedTask> active = new AtomicReference<>();
     RowStore opened =
         new RowStore(
             context.stateDir().toPath().resolve(name),
             instance.memory(),
             instance.layout().incarnation(),
-            (key, value) -> requireNonNull(task).assigned().log(key, value));
+            (key, value) -> requireNonNull(active.get()).log(key, value));
     rows = opened;
+    writer = active;
     context.register(
         root,
         (RecordBatchingStateRestoreCallback)
@@ -72,7 +91,9 @@ final class StageStore implements StateStore, CachedStateStore<byte[], byte[]> {
     if (task != null) {
       task.driver().afterCommit();
     }
-    offsets.values().forEach(offset -> rows().checkpoint(offset, instance.clock().millis()));
+    if (task == null || !task.assigned().isDetached()) {
+      offsets.values().forEach(offset -> rows().checkpoint(offset, instance.clock().millis()));
+    }
   }
 
   @Override
@@ -113,5 +134,6 @@ final class StageStore implements StateStore, CachedStateStore<byte[], byte[]> {
   @Override
   public void clearCache() {
     // The cache stays right when the task becomes a standby: restored records go through it.
+    requireWhole();
   }
 }

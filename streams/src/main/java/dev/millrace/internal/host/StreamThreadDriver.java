@@ -1,5 +1,6 @@
 package dev.millrace.internal.host;
 
+import dev.millrace.internal.runtime.TaskThread;
 import dev.millrace.internal.runtime.ThreadTasks;
 import dev.millrace.internal.transaction.TasksLostException;
 import org.apache.kafka.streams.errors.TaskMigratedException;
@@ -10,6 +11,11 @@ record StreamThreadDriver(ThreadTasks tasks) implements TaskDriver {
   /** With this exception, Kafka Streams closes the thread's tasks and joins the group again. */
   static TaskMigratedException asMigration(TasksLostException lost) {
     return new TaskMigratedException(String.valueOf(lost.getMessage()), lost.getCause());
+  }
+
+  @Override
+  public TaskThread newThread(String name) {
+    return new PlatformTaskThread(name);
   }
 
   @Override

@@ -26,7 +26,15 @@ final class StreamsTask {
     this.collector = ((RecordCollector.Supplier) context).recordCollector();
     this.driver = driver;
     node = context.currentNode().name();
-    assigned = new AssignedTask(instance, stage, context.taskId().partition(), rows, this::send);
+    int partition = context.taskId().partition();
+    String name = "%s-%s-%d".formatted(instance.layout().applicationId(), stage.id(), partition);
+    assigned =
+        new AssignedTask(
+            instance,
+            stage,
+            partition,
+            new AssignedTask.Resources(
+                rows, this::send, driver.newThread(name), context.stateDir().toPath()));
   }
 
   AssignedTask assigned() {
@@ -44,7 +52,7 @@ final class StreamsTask {
   /** Records go straight to the collector, since a sink node would cost a copy of each. */
   void send(ProducerRecord<byte[], byte[]> record) {
     if (driver.hasFailedSend()) {
-      collector.flush(); // Only this throws the failure, and a long call should not run on.
+      collector.flush(); // Only this throws the failure, and a large bundle should not run on.
     }
     collector.send(null, null, node, context, driver.outgoing(record));
   }

@@ -1,5 +1,6 @@
 package dev.millrace.internal.host;
 
+import dev.millrace.internal.runtime.TaskThread;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.streams.processor.api.Record;
 
@@ -8,6 +9,9 @@ import org.apache.kafka.streams.processor.api.Record;
  * for a cluster, and one for a TopologyTestDriver.
  */
 interface TaskDriver {
+  /** Returns the thread for a new task's user code. */
+  TaskThread newThread(String name);
+
   void add(StreamsTask task);
 
   void close(StreamsTask task);

@@ -3,6 +3,7 @@ package dev.millrace.internal.host;
 import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.runtime.AssignedTask;
 import dev.millrace.internal.runtime.InstanceContext;
+import dev.millrace.internal.runtime.TaskThread;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.transaction.ThreadTransaction;
 import dev.millrace.internal.transaction.Transition;
@@ -45,7 +46,13 @@ final class TestDriverScheduler implements TaskDriver {
   }
 
   @Override
+  public TaskThread newThread(String name) {
+    return new CallersThread();
+  }
+
+  @Override
   public void add(StreamsTask task) {
+    task.assigned().setUp();
     tasks.add(task);
   }
 
@@ -100,7 +107,7 @@ final class TestDriverScheduler implements TaskDriver {
     transaction.turn(
         task,
         () -> {
-          task.turn(TURN_NANOS);
+          task.task().turn(TURN_NANOS);
           awaitCalls(task);
         });
   }
@@ -142,7 +149,8 @@ final class TestDriverScheduler implements TaskDriver {
     transaction.endBundle(
         task.assigned(),
         () -> {
-          task.assigned().endBundle();
+          task.assigned().task().endBundle();
+          task.assigned().sendBundle();
           askForTurnsIfDue(task);
         });
   }

@@ -1,7 +1,9 @@
 package dev.millrace.internal.host;
 
+import dev.millrace.internal.runtime.LongCall;
 import dev.millrace.internal.task.Workers;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -10,17 +12,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** An instance's workers. It starts no thread until a step needs one, and logs long calls. */
+/** An instance's workers. It starts no thread until a step needs one. */
 @SuppressWarnings("FutureReturnValueIgnored") // What is scheduled here runs until the close.
 final class WorkerThreads implements Workers, AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(WorkerThreads.class);
-  private static final Duration LONG_CALL = Duration.ofMinutes(1);
 
   /** Calls that were interrupted get this long to tear their DoFns down. */
   private static final long CLOSE_SECONDS = 2;
@@ -30,16 +26,10 @@ final class WorkerThreads implements Workers, AutoCloseable {
   private final ExecutorService threads;
   private final ScheduledExecutorService timer;
   private final Set<RunningCall> calls = ConcurrentHashMap.newKeySet();
-  private final AtomicBoolean watching = new AtomicBoolean();
   private volatile boolean backsOff = true;
 
   WorkerThreads(String applicationId) {
-    ThreadFactory factory =
-        job -> {
-          Thread thread = new Thread(job, applicationId + "-millrace-worker");
-          thread.setDaemon(true);
-          return thread;
-        };
+    ThreadFactory factory = DaemonThreads.named(applicationId + "-millrace-worker");
     threads = Executors.newCachedThreadPool(factory);
     timer = Executors.newSingleThreadScheduledExecutor(factory);
   }
@@ -51,11 +41,6 @@ final class WorkerThreads implements Workers, AutoCloseable {
 
   @Override
   public Future<?> start(String step, BooleanSupplier call) {
-    if (watching.compareAndSet(false, true)) {
-      long period = LONG_CALL.toMillis();
-      timer.scheduleWithFixedDelay(
-          () -> logCallsLongerThan(LONG_CALL), period, period, TimeUnit.MILLISECONDS);
-    }
     return threads.submit(() -> repeat(step, call));
   }
 
@@ -78,26 +63,15 @@ final class WorkerThreads implements Workers, AutoCloseable {
     timer.schedule(action, backsOff ? millis : 0, TimeUnit.MILLISECONDS);
   }
 
-  /** Logs the oldest such call of each step, with its stack. */
-  void logCallsLongerThan(Duration limit) {
+  /** Returns the calls that are running. */
+  List<LongCall> calls() {
     long now = System.nanoTime();
-    calls.stream()
-        .filter(call -> now - call.startNanos >= limit.toNanos())
-        .collect(
-            Collectors.toMap(
-                RunningCall::step,
-                call -> call,
-                (one, other) -> one.startNanos - other.startNanos <= 0 ? one : other))
-        .forEach(
-            (step, oldest) -> {
-              Throwable stack = new Throwable("The call is here");
-              stack.setStackTrace(oldest.thread.getStackTrace());
-              LOG.warn(
-                  "A call of step '{}' has run for {} s. The step's later outputs wait for it.",
-                  step,
-                  TimeUnit.NANOSECONDS.toSeconds(now - oldest.startNanos),
-                  stack);
-            });
+    return calls.stream()
+        .map(
+            call ->
+                new LongCall(
+                    call.step, Duration.ofNanos(now - call.startNanos), call.thread::getStackTrace))
+        .toList();
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.millrace.internal.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.internal.runtime.LongCall;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.time.Duration;
@@ -27,9 +28,10 @@ class WorkerThreadsTest {
       begun.await();
       System.setErr(new PrintStream(log, true, UTF_8));
 
-      workers.logCallsLongerThan(Duration.ofHours(1));
+      LongCallWatch.log(workers.calls());
       assertThat(log.toString(UTF_8)).isEmpty();
-      workers.logCallsLongerThan(Duration.ZERO);
+      LongCall call = workers.calls().get(0);
+      LongCallWatch.log(List.of(new LongCall(call.step(), Duration.ofHours(1), call.where())));
       assertThat(log.toString(UTF_8)).contains("A call of step 'Enrich'", "waitForEver");
 
       handle.cancel(true);

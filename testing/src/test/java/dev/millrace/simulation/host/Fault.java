@@ -24,6 +24,8 @@ public enum Fault {
   FAILED_SEND,
   /** Kafka Streams finds one task corrupted, and closes it while the others go on. */
   CORRUPTED_TASK,
+  /** A setup, a turn or the end of a bundle lasts, maybe for longer than a transaction may. */
+  LONG_CALL,
   /** The process stops following the view topic for a while. */
   SLOW_VIEWS,
   /** The coordinator ends a transaction, but leaves out some of its markers. */

@@ -16,6 +16,7 @@ final class SimulatedProcess {
   final String name;
   final Drive drive;
   final InstanceContext instance;
+  final SimulatedWorkers workers;
   final List<Actor> actors = new ArrayList<>();
   private final List<StreamThreadModel> threads = new ArrayList<>();
   private boolean alive = true;
@@ -29,7 +30,7 @@ final class SimulatedProcess {
     ProcessClock clock = new ProcessClock(simulation.environment);
     // On the least heap, caches spill to the drive in the middle of transactions.
     long heapBytes = simulation.environment.oneOf(16 << 10, 256 << 20);
-    SimulatedWorkers workers = new SimulatedWorkers(simulation.environment);
+    workers = new SimulatedWorkers(simulation.environment);
     InstanceSettings defaults = InstanceSettings.DEFAULT;
     instance =
         new InstanceContext(

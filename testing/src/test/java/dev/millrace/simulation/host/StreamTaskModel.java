@@ -7,6 +7,7 @@ import dev.millrace.internal.runtime.AssignedTask;
 import dev.millrace.internal.runtime.ThreadTasks;
 import dev.millrace.internal.store.RowStore;
 import dev.millrace.simulation.kafka.PartitionLog;
+import java.nio.file.Path;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -70,7 +71,16 @@ final class StreamTaskModel {
     }
     restored = fetch.next();
     if (restored >= restoreEnd) {
-      running = new AssignedTask(process.instance, stage, id.partition(), rows, this::send);
+      running =
+          new AssignedTask(
+              process.instance,
+              stage,
+              id.partition(),
+              new AssignedTask.Resources(
+                  rows,
+                  this::send,
+                  new SimulatedTaskThread(process, id),
+                  Path.of(System.getProperty("java.io.tmpdir"))));
       tasks.add(running);
     }
   }
@@ -85,7 +95,9 @@ final class StreamTaskModel {
   /** Kafka Streams does this after each commit, even a failed one, and before it closes a store. */
   void checkpoint() {
     commitNeeded = false;
-    rows.checkpoint(lastLogged, process.simulation.environment.now());
+    if (running == null || !running.isDetached()) {
+      rows.checkpoint(lastLogged, process.simulation.environment.now());
+    }
   }
 
   void closeStore() {

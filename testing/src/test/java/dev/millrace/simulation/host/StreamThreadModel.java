@@ -249,6 +249,10 @@ final class StreamThreadModel extends Actor {
         && tasks.stream()
             .map(StreamTaskModel::running)
             .allMatch(
-                task -> task != null && task.task().dueIn() > 0 && task.task().bundleDueIn() > 0);
+                task ->
+                    task != null
+                        && !task.isDetached()
+                        && task.task().dueIn() > 0
+                        && task.task().bundleDueIn() > 0);
   }
 }

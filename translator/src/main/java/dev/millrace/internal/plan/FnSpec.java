@@ -37,4 +37,8 @@ public record FnSpec(
     return !views.isEmpty()
         || DoFnSignatures.signatureForDoFn(fn).processElement().observesWindow();
   }
+
+  public boolean finishesBundles() {
+    return DoFnSignatures.signatureForDoFn(fn).finishBundle() != null;
+  }
 }

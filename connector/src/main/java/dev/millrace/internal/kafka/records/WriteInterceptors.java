@@ -17,12 +17,16 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  */
 final class WriteInterceptors<K, V> {
   private final List<ProducerInterceptor<?, ?>> all;
+  private final RecordWithCallback.Listener listener;
   private final List<ProducerInterceptor<K, V>> ofElements = new ArrayList<>();
   private final List<ProducerInterceptor<byte[], byte[]>> ofBytes = new ArrayList<>();
 
   @SuppressWarnings("unchecked") // Kafka does not check an interceptor's types either.
   WriteInterceptors(Map<String, Object> settings) {
     all = Interceptors.open(settings, ProducerInterceptor.class);
+    listener =
+        (metadata, failure, headers) ->
+            Interceptors.tell(all, each -> each.onAcknowledgement(metadata, failure, headers));
     for (ProducerInterceptor<?, ?> interceptor : all) {
       if (takesBytes(interceptor)) {
         ofBytes.add((ProducerInterceptor<byte[], byte[]>) interceptor);
@@ -50,12 +54,7 @@ final class WriteInterceptors<K, V> {
   }
 
   ProducerRecord<byte[], byte[]> afterSerializing(ProducerRecord<byte[], byte[]> record) {
-    ProducerRecord<byte[], byte[]> result = Interceptors.onSend(ofBytes, record);
-    return new RecordWithCallback(
-        result,
-        (metadata, failure) ->
-            Interceptors.tell(
-                all, each -> each.onAcknowledgement(metadata, failure, result.headers())));
+    return new RecordWithCallback(Interceptors.onSend(ofBytes, record), listener);
   }
 
   void close() {

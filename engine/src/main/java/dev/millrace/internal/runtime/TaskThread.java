@@ -1,0 +1,22 @@
+package dev.millrace.internal.runtime;
+
+/**
+ * The thread that the host lends to one task, on which all of the task's user code runs. Kafka's
+ * clients stay with the stream thread, which can therefore go on while a call lasts.
+ */
+public interface TaskThread {
+  /** Starts some work, which must not throw. The work before it has ended. */
+  void start(Runnable work);
+
+  /**
+   * Waits at most this long for the work to end, and returns whether it has. The caller then sees
+   * all that the work has changed.
+   */
+  boolean await(long millis);
+
+  /** Returns where the work is. Any thread may call this. */
+  StackTraceElement[] stack();
+
+  /** Interrupts any work, runs a last action after it, and ends. It does not wait. */
+  void close(Runnable last);
+}

@@ -1,0 +1,98 @@
+package dev.millrace.internal.runtime;
+
+import dev.millrace.internal.task.TaskClock;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a task's work on its {@link TaskThread}, while the stream thread waits. If the work takes
+ * too long, the task is <em>detached</em>: the stream thread goes on, and must touch nothing of the
+ * task until it has {@link #attach attached} it again.
+ */
+final class TaskWork {
+  /** The thread's other tasks wait for this long before they go on without a slow one. */
+  static final long PATIENCE_MILLIS = 1000;
+
+  /** They wait only for this long for a setup, and for work that was slow the last time. */
+  private static final long SHORT_PATIENCE_MILLIS = 20;
+
+  /** The kinds of work, each of which may be slow while the others are not. */
+  enum Kind {
+    SETUP,
+    TURN,
+    END_OF_BUNDLE,
+    FINALIZERS
+  }
+
+  private final InstanceContext instance;
+  private final TaskThread thread;
+  private final CallWatch watch;
+  private final Set<Kind> slow = EnumSet.of(Kind.SETUP);
+  private @Nullable Throwable thrown;
+  private volatile boolean detached;
+
+  TaskWork(InstanceContext instance, TaskThread thread, CallWatch watch) {
+    this.instance = instance;
+    this.thread = thread;
+    this.watch = watch;
+  }
+
+  /** Returns whether the work has ended in time, and otherwise detaches the task. */
+  boolean run(Kind kind, Runnable work) {
+    long patience = slow.contains(kind) ? SHORT_PATIENCE_MILLIS : PATIENCE_MILLIS;
+    thread.start(() -> timed(kind, work));
+    detached = !thread.await(Math.max(patience, instance.millisLeftToStop()));
+    if (!detached) {
+      rethrow();
+    }
+    return !detached;
+  }
+
+  private void timed(Kind kind, Runnable work) {
+    TaskClock clock = instance.clock();
+    long start = clock.millis();
+    try {
+      watch.during(work);
+    } catch (RuntimeException | Error e) {
+      thrown = e;
+    }
+    if (clock.millis() - start < PATIENCE_MILLIS) {
+      slow.remove(kind);
+    } else {
+      slow.add(kind);
+    }
+  }
+
+  /** Any thread may call this. */
+  boolean isDetached() {
+    return detached;
+  }
+
+  boolean hasEnded() {
+    return thread.await(0);
+  }
+
+  /** Takes the task back once its work {@link #hasEnded}, and throws what that work threw. */
+  void attach() {
+    detached = false;
+    rethrow();
+  }
+
+  private void rethrow() {
+    if (thrown instanceof Error error) {
+      throw error;
+    } else if (thrown instanceof RuntimeException exception) {
+      throw exception;
+    }
+  }
+
+  /** Runs the task's teardown, and waits for it unless it comes after work that may never end. */
+  void close(Runnable teardown) {
+    boolean isFree = hasEnded();
+    thread.close(teardown);
+    if (isFree) {
+      thread.await(Long.MAX_VALUE);
+    }
+  }
+}
