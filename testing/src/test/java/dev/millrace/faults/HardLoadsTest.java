@@ -46,12 +46,12 @@ class HardLoadsTest {
 
   @Test
   void oneElementFansOutToTenMillion() throws Exception {
-    finishesOrAsksForTime(Load.FAN_OUT, 10_000_000);
+    finishesOnTheDefaults(Load.FAN_OUT, 512, 10_000_000);
   }
 
   @Test
   void oneGroupIsLargerThanTheHeap() throws Exception {
-    finishesOrAsksForTime(Load.LARGE_GROUP, 70_000);
+    finishesOnTheDefaults(Load.LARGE_GROUP, 512, 70_000);
   }
 
   @ParameterizedTest
@@ -63,16 +63,6 @@ class HardLoadsTest {
   private void finishesOnTheDefaults(Load load, int heapMb, long numbers) throws Exception {
     LoadRun run = new LoadRun(load, directory);
     assertThat(measure(run, load, heapMb)).isEqualTo(Worker.DONE);
-    assertThat(run.output()).containsExactly(Load.totalBelow(numbers));
-  }
-
-  private void finishesOrAsksForTime(Load load, long numbers) throws Exception {
-    LoadRun run = new LoadRun(load, directory);
-    String outcome = measure(run, load, 512);
-    if (!outcome.equals(Worker.DONE)) {
-      assertThat(outcome).contains(Load.STEP, "--transactionTimeoutSeconds");
-      assertThat(measure(run, load, 512, "--transactionTimeoutSeconds=240")).isEqualTo(Worker.DONE);
-    }
     assertThat(run.output()).containsExactly(Load.totalBelow(numbers));
   }
 

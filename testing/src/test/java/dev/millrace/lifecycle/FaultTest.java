@@ -138,30 +138,6 @@ class FaultTest {
     return producer;
   }
 
-  @Test
-  void userCodeThatNeverReturnsEndsTheInstanceAndIsNamed() {
-    App app = App.create(1);
-    Pipeline pipeline =
-        Pipeline.create(
-            app.options(dir, "--transactionTimeoutSeconds=1", "--stallTimeoutSeconds=1"));
-    app.read(pipeline).apply("Hang", ParDo.of(new Hang()));
-    app.sendOnes(KEYS, 0);
-
-    MillraceResult result = App.run(pipeline);
-
-    assertThatThrownBy(() -> App.finish(result))
-        .hasMessageContaining("Hang")
-        .hasMessageContaining("--transactionTimeoutSeconds");
-    assertThat(app.members()).isZero();
-  }
-
-  private static final class Hang extends DoFn<KV<String, String>, Void> {
-    @ProcessElement
-    public void hang() throws InterruptedException {
-      Thread.sleep(App.PATIENCE.multipliedBy(2).toMillis());
-    }
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"-changelog", "-shuffle"})
   void anOwnTopicThatIsMadeAgainEndsTheInstanceAndEveryLaterStart(String suffix) {

@@ -73,6 +73,10 @@ public final class FaultSchedule {
     return true;
   }
 
+  boolean isOver() {
+    return left == 0;
+  }
+
   /** Lets no more faults happen. */
   public void stop() {
     left = 0;

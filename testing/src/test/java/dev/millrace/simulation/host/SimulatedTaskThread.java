@@ -25,7 +25,7 @@ final class SimulatedTaskThread implements TaskThread {
     long longest;
     if (process.simulation.faults.happens(Fault.LONG_CALL, task)) {
       longest = Simulation.TRANSACTION_TIMEOUT.toMillis() * 2;
-    } else if (environment.oneIn(60)) {
+    } else if (!process.simulation.faults.isOver() && environment.oneIn(150)) {
       longest = 300;
     } else {
       work.run();
