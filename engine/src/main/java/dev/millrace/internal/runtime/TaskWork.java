@@ -42,7 +42,11 @@ final class TaskWork {
   boolean run(Kind kind, Runnable work) {
     long patience = slow.contains(kind) ? SHORT_PATIENCE_MILLIS : PATIENCE_MILLIS;
     thread.start(() -> timed(kind, work));
-    detached = !thread.await(Math.max(patience, instance.millisLeftToStop()));
+    detached = !thread.await(patience);
+    if (detached && kind != Kind.SETUP) {
+      // A stop that began before this either sees the flag, or is seen here.
+      detached = !thread.await(instance.millisLeftToStop());
+    }
     if (!detached) {
       rethrow();
     }
