@@ -53,7 +53,7 @@ public interface MillraceOptions extends PipelineOptions {
   void setStopAtEnd(boolean value);
 
   @Description(
-      "How long a transaction may stay open. One call of user code must end well within it. A"
+      "How long a transaction may stay open. The output of one call must be sent within it. A"
           + " longer one can delay output after a crash. The default is 10, and 60 under TestMillraceRunner.")
   @Nullable Integer getTransactionTimeoutSeconds();
 

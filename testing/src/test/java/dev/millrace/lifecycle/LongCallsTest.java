@@ -25,6 +25,7 @@ import org.apache.beam.sdk.transforms.Filter;
 import org.apache.beam.sdk.transforms.Flatten;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.transforms.Redistribute;
+import org.apache.beam.sdk.transforms.windowing.BoundedWindow;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
@@ -187,6 +188,19 @@ class LongCallsTest {
   }
 
   @Test
+  void aPipelineEndsOnlyAfterItsLastFinalizer() {
+    least = Duration.ofSeconds(2);
+    release.countDown();
+    App app = App.create(1);
+    Pipeline pipeline = Pipeline.create(app.options(directory, "--stopAtEnd"));
+    app.read(pipeline).apply("Acknowledge", ParDo.of(new Acknowledge()));
+    app.sendOnes(List.of("key"), 0);
+
+    assertThat(App.finish(App.run(pipeline))).isEqualTo(State.DONE);
+    assertThat(CALLS).containsExactly("finalizer", "acknowledged");
+  }
+
+  @Test
   void aBacklogIsCutIntoBundlesThatAreQuickToFinish() {
     App app = App.create(1);
     Pipeline pipeline = Pipeline.create(app.options(directory, "--stopAtEnd"));
@@ -261,6 +275,18 @@ class LongCallsTest {
       if (total.getValue().equals("2")) {
         longCall(total.getKey());
       }
+    }
+  }
+
+  private static final class Acknowledge extends DoFn<KV<String, String>, Void> {
+    @ProcessElement
+    public void take(BundleFinalizer finalizer) {
+      finalizer.afterBundleCommit(
+          BoundedWindow.TIMESTAMP_MAX_VALUE,
+          () -> {
+            longCall("finalizer");
+            CALLS.add("acknowledged");
+          });
     }
   }
 

@@ -80,11 +80,7 @@ final class SmallHeap {
   public static void main(String[] args) throws IOException {
     App app = new App(args[0], args[1], args[2], args[3]);
     Kind kind = Kind.valueOf(args[4]);
-    // One call goes through all of a view, however busy the machine is.
-    String timeout =
-        "--transactionTimeoutSeconds=" + (kind == Kind.MAP || kind == Kind.LATE ? 60 : 600);
-    Pipeline pipeline =
-        Pipeline.create(app.options(Path.of(args[5]), timeout, "--streamThreads=2"));
+    Pipeline pipeline = Pipeline.create(app.options(Path.of(args[5]), "--streamThreads=2"));
     app.write(answers(pipeline, app, kind));
     pipeline.run();
     System.in.transferTo(OutputStream.nullOutputStream());

@@ -132,8 +132,9 @@ public final class Supervisor {
   private void finish(State state) {
     try (application) {
       health.close();
-      if (state == State.CANCELLED) {
-        requireNonNull(run).deployment().host().awaitBundles();
+      if (state != State.FAILED) {
+        // The last bundles of a pipeline that has ended have no second chance at their finalizers.
+        requireNonNull(run).deployment().host().awaitBundles(() -> !cancelled);
       }
       boolean clean = requireNonNull(run).stop(grace());
       // Closing ends a bundle, which runs user code.
@@ -186,6 +187,9 @@ public final class Supervisor {
   private void restart(StreamsRun old, @Nullable Throwable fatalError) {
     // Kafka's producer tries again and again to commit the offsets of a topic that is gone.
     Duration grace = old.deployment().lostATopic() ? GRACE_AFTER_DELETION : grace();
+    if (fatalError == null && !old.deployment().lostATopic()) {
+      old.deployment().host().awaitBundles(() -> false);
+    }
     // A step that was interrupted, because its thread did not stop, has not failed by itself.
     if (old.stop(grace) && old.deployment().failure().isPresent()) {
       return;

@@ -57,7 +57,7 @@ public final class AssignedTask {
     outlet = resources.outlet();
     changelog = instance.layout().changelog(stage);
     held = new HeldOutput(resources.directory(), instance::bufferBytes);
-    context = new TaskContext(instance, stage, partition, rows, held::add);
+    context = new TaskContext(instance, stage, partition, rows, this::hold);
     watch = new CallWatch(context, resources.thread());
     work = new TaskWork(instance, resources.thread(), watch);
     sending = new SendWatch(instance);
@@ -113,6 +113,17 @@ public final class AssignedTask {
     return watch.longCall();
   }
 
+  private void hold(ProducerRecord<byte[], byte[]> record) {
+    held.add(record);
+    if (held.hasSpilled() || held.heapBytes() > ThreadTasks.MOST_HELD_BYTES) {
+      context.endTurn();
+    }
+  }
+
+  long heldBytes() {
+    return held.heapBytes();
+  }
+
   /** Sends a changed row, or a null value for a deleted one, to the task's changelog. */
   public void log(byte[] key, byte @Nullable [] value) {
     ProducerRecord<byte[], byte[]> record =
@@ -124,8 +135,11 @@ public final class AssignedTask {
     }
   }
 
-  /** Lets the task work for about this long. */
+  /** Lets the task work for about this long, unless the instance is stopping. */
   boolean turn(long nanos) {
+    if (instance.isStopping()) {
+      return true;
+    }
     StageTask running = task();
     bundleEnded = false;
     if (running.finishesBundles()) {

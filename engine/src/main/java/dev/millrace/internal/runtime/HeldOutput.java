@@ -86,6 +86,10 @@ final class HeldOutput implements AutoCloseable {
     return hasSpilled() || heapBytes > heapShare.getAsLong();
   }
 
+  long heapBytes() {
+    return heapBytes;
+  }
+
   boolean hasSpilled() {
     return file != null;
   }
@@ -93,14 +97,14 @@ final class HeldOutput implements AutoCloseable {
   /**
    * Sends all records in their order, and forgets them.
    *
-   * @param afterSpilledBlock runs whenever a block of the file has been sent
+   * @param afterBlock runs whenever a block has been sent
    */
-  void sendTo(Outlet outlet, Runnable afterSpilledBlock) {
+  void sendTo(Outlet outlet, Runnable afterBlock) {
     if (hasSpilled()) {
       try (RandomAccessFile source = requireNonNull(file)) {
         file = null;
         long length = source.length();
-        for (source.seek(0); source.getFilePointer() < length; afterSpilledBlock.run()) {
+        for (source.seek(0); source.getFilePointer() < length; afterBlock.run()) {
           byte[] next = new byte[source.readInt()];
           source.readFully(next);
           send(next, outlet);
@@ -111,7 +115,7 @@ final class HeldOutput implements AutoCloseable {
     }
     endBlock();
     heapBytes = 0;
-    for (byte[] next; (next = blocks.poll()) != null; ) {
+    for (byte[] next; (next = blocks.poll()) != null; afterBlock.run()) {
       send(next, outlet);
     }
     packer.clear();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.io.InputGap;
 import dev.millrace.internal.io.UnreadOffset;
+import dev.millrace.internal.stage.Inbox;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,7 +40,6 @@ public record InputFetcher(
    */
   public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
     place();
-    thread.takeAttached().forEach(this::seekToFetchPositions);
     thread.checkpointIdle();
     pauseAndResume();
     boolean busy = thread.next(this::isCaughtUp) != null;
@@ -51,6 +51,9 @@ public record InputFetcher(
               AssignedTask owner = thread.owner(partition);
               if (owner != null) {
                 owner.inbox().add(partition, fetched.records(partition), next);
+              } else if (instance.consumes(partition) && !fetched.records(partition).isEmpty()) {
+                // A rebalance can resume a partition within the poll, while its task is detached.
+                consumer.seek(partition, fetched.records(partition).get(0).offset());
               }
             });
     return fetched;
@@ -136,13 +139,6 @@ public record InputFetcher(
             .orElseGet(() -> beginning(partition));
     consumer.seek(partition, offset);
     task.startAt(partition, offset);
-  }
-
-  /** What was fetched for a task while it was detached has been dropped. */
-  private void seekToFetchPositions(AssignedTask task) {
-    for (TopicPartition partition : task.inbox().partitions()) {
-      consumer.seek(partition, task.inbox().fetchPosition(partition));
-    }
   }
 
   private OffsetAndMetadata beginning(TopicPartition partition) {

@@ -131,9 +131,13 @@ public final class InstanceContext implements Application, AutoCloseable {
     return tasks.stream().flatMap(task -> task.longCall().stream()).toList();
   }
 
-  /** Makes the stream threads wait for slow user code, for at most this long from now. */
+  /** Lets no more work begin, and gives the open bundles at most this long to end. */
   public void stopWithin(Duration limit) {
     stopMillis = clock().millis() + limit.toMillis();
+  }
+
+  boolean isStopping() {
+    return stopMillis != 0;
   }
 
   /** Returns how much of that time is left, which is none while the instance is not stopping. */
@@ -141,10 +145,10 @@ public final class InstanceContext implements Application, AutoCloseable {
     return stopMillis == 0 ? 0 : Math.max(0, stopMillis - clock().millis());
   }
 
-  /** Counts the tasks that are busy with a bundle which a stop would now give up. */
-  public int detachedBundles() {
+  /** Counts the tasks that have been set up, and whose work a close would now give up. */
+  public int busyTasks() {
     return (int)
-        tasks.stream().filter(task -> task.isDetached() && task.ifSetUp().isPresent()).count();
+        tasks.stream().filter(task -> task.work().isBusy() && task.ifSetUp().isPresent()).count();
   }
 
   /** Makes this instance's sources stop, and send the last watermark. */

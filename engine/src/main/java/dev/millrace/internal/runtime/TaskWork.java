@@ -31,6 +31,7 @@ final class TaskWork {
   private final Set<Kind> slow = EnumSet.of(Kind.SETUP);
   private @Nullable Throwable thrown;
   private volatile boolean detached;
+  private volatile boolean awaited;
 
   TaskWork(InstanceContext instance, TaskThread thread, CallWatch watch) {
     this.instance = instance;
@@ -41,12 +42,12 @@ final class TaskWork {
   /** Returns whether the work has ended in time, and otherwise detaches the task. */
   boolean run(Kind kind, Runnable work) {
     long patience = slow.contains(kind) ? SHORT_PATIENCE_MILLIS : PATIENCE_MILLIS;
+    awaited = true;
     thread.start(() -> timed(kind, work));
-    detached = !thread.await(patience);
-    if (detached && kind != Kind.SETUP) {
-      // A stop that began before this either sees the flag, or is seen here.
-      detached = !thread.await(instance.millisLeftToStop());
-    }
+    // At a stop, the last commit can take in no task that returns after it.
+    boolean isLast = kind != Kind.SETUP && kind != Kind.TURN;
+    detached = !thread.await(Math.max(patience, isLast ? instance.millisLeftToStop() : 0));
+    awaited = false;
     if (!detached) {
       rethrow();
     }
@@ -71,6 +72,11 @@ final class TaskWork {
   /** Any thread may call this. */
   boolean isDetached() {
     return detached;
+  }
+
+  /** Returns whether work runs, or has ended and not been attached. Any thread may call this. */
+  boolean isBusy() {
+    return awaited || detached;
   }
 
   boolean hasEnded() {

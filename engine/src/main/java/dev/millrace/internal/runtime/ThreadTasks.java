@@ -1,13 +1,13 @@
 package dev.millrace.internal.runtime;
 
 import dev.millrace.internal.stage.StageTask;
+import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskClock;
 import dev.millrace.internal.transaction.CommitPolicy;
 import dev.millrace.internal.transaction.ThreadTransaction;
 import dev.millrace.internal.transaction.Transition;
 import dev.millrace.internal.transaction.Transition.State;
 import dev.millrace.internal.transaction.TurnScheduler;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -41,6 +41,12 @@ public final class ThreadTasks {
   /** A host that has not run a turn by then may have dropped it, and is offered it again. */
   private static final long OFFER_MILLIS = 1000;
 
+  /**
+   * A commit sends no more than a producer's buffer holds by default, and a turn's worth, so that a
+   * slow network cannot make it time out.
+   */
+  static final long MOST_HELD_BYTES = 32 << 20;
+
   /** This is how soon the end of a detached task's work is noticed. */
   private static final long DETACHED_MILLIS = 20;
 
@@ -57,7 +63,6 @@ public final class ThreadTasks {
   private final Set<AssignedTask> detached = new LinkedHashSet<>();
 
   private final Map<TopicPartition, AssignedTask> owners = new HashMap<>();
-  private final List<AssignedTask> attached = new ArrayList<>();
   private long checkpointedMillis;
   private boolean bundlesEnded;
 
@@ -80,7 +85,12 @@ public final class ThreadTasks {
   /** Takes a new task, and starts its setup. */
   public void add(AssignedTask task) {
     unplaced.add(task);
-    task.setUp();
+    try {
+      task.setUp();
+    } catch (RuntimeException | Error e) {
+      close(task); // The host closes only the tasks that it has opened without a failure.
+      throw e;
+    }
   }
 
   /** Closes a task. If it has records in the open transaction, that can no longer commit. */
@@ -187,6 +197,9 @@ public final class ThreadTasks {
 
   /** A member needs no turn merely to get a bundle, since it has one coming. */
   private long dueIn(AssignedTask assigned) {
+    if (instance.isStopping()) {
+      return Operator.NEVER;
+    }
     StageTask task = assigned.task();
     return transaction.isMember(assigned)
         ? task.dueIn()
@@ -231,7 +244,7 @@ public final class ThreadTasks {
       commit = true;
     } else {
       scheduler.turnEnded(task);
-      commit |= task.needsRoom();
+      commit |= task.needsRoom() || heldBytes() > MOST_HELD_BYTES;
     }
     if (commit && transaction.state() == State.WORKING) {
       transaction.seal();
@@ -239,18 +252,14 @@ public final class ThreadTasks {
     return commit;
   }
 
+  private long heldBytes() {
+    return transaction.inBundle().stream().mapToLong(AssignedTask::heldBytes).sum();
+  }
+
   private void attach(AssignedTask task) {
     task.work().attach();
     detached.remove(task);
     placed(task);
-    attached.add(task);
-  }
-
-  /** Returns the tasks that have been attached since the last call. */
-  List<AssignedTask> takeAttached() {
-    List<AssignedTask> tasks = attached.stream().filter(scheduler.tasks()::contains).toList();
-    attached.clear();
-    return tasks;
   }
 
   /**

@@ -12,9 +12,9 @@ import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
 import java.util.Arrays;
 import java.util.OptionalLong;
-import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
 /** Sends one sender's frames and watermarks to the partitions of a shuffle. */
@@ -30,7 +30,7 @@ public final class FrameSender {
 
   private final TaskContext task;
   private final @Nullable ShuffleBacklog backlog;
-  private final Callback listener = this::appended;
+  private final RecordWithCallback.Listener listener = this::appended;
   private final String topic;
   private final long sender;
   private final long intervalMillis;
@@ -99,12 +99,12 @@ public final class FrameSender {
     backlog.sent(record.value().length);
     task.send(new RecordWithCallback(record, listener));
     if (task.flow().isBackPressured()) {
-      task.setTime(0);
+      task.endTurn();
     }
   }
 
   /** A failure to send closes the task, and its backlog's count goes with it. */
-  private void appended(RecordMetadata frame, @Nullable Exception failure) {
+  private void appended(RecordMetadata frame, @Nullable Exception failure, Headers headers) {
     if (backlog != null && failure == null) {
       backlog.appended(frame.partition(), frame.offset(), frame.serializedValueSize());
     }

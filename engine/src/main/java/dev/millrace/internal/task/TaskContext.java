@@ -219,6 +219,11 @@ public final class TaskContext {
     return !hasReachedLastUnit() && clock.nanos() - deadlineNanos < 0;
   }
 
+  /** Leaves the running turn no more time. */
+  public void endTurn() {
+    deadlineNanos = clock.nanos();
+  }
+
   /** Makes every turn end once the {@link #unit} has this number, however much time is left. */
   public void stopAtUnit(long last) {
     lastUnit = last;

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import org.apache.beam.sdk.metrics.MetricResults;
 import org.apache.beam.sdk.options.PipelineOptions;
@@ -180,13 +181,15 @@ public final class Host implements AutoCloseable {
   }
 
   /**
-   * Gives slow user code a last chance to finish its bundles, so that they need not be done again.
-   * Call it before Kafka Streams is closed.
+   * Begins no more work, and gives slow user code a last chance to finish its bundles, so that they
+   * need not be done again. Call it before Kafka Streams is closed.
+   *
+   * @param longer tells whether to go on waiting once the usual time is over
    */
-  public void awaitBundles() {
+  public void awaitBundles(BooleanSupplier longer) {
     instance.stopWithin(BUNDLES_AT_A_STOP);
-    while (instance.detachedBundles() > 0
-        && instance.millisLeftToStop() > 0
+    while (instance.busyTasks() > 0
+        && (instance.millisLeftToStop() > 0 || longer.getAsBoolean())
         && failure().isEmpty()
         && !Thread.currentThread().isInterrupted()) {
       LockSupport.parkNanos(BUNDLE_CHECK_NANOS);

@@ -46,7 +46,7 @@ final class LongCallWatch implements AutoCloseable {
     thread.scheduleWithFixedDelay(
         () -> {
           instance.sampleCalls();
-          checkpoints.setCorePoolSize(least + instance.detachedBundles());
+          checkpoints.setCorePoolSize(least + instance.busyTasks());
         },
         sample,
         sample,
