@@ -29,6 +29,9 @@
     <module>connector</module>
     <module>micrometer</module>
     <module>joins</module>
+    <module>registry</module>
+    <module>protobuf</module>
+    <module>spring-boot-starter</module>
     <module>testing</module>
     <module>cli</module>
     <module>examples</module>
@@ -228,6 +231,9 @@
             <include>dev/millrace/micrometer/*.java</include>
             <include>dev/millrace/query/*.java</include>
             <include>dev/millrace/joins/*.java</include>
+            <include>dev/millrace/registry/*.java</include>
+            <include>dev/millrace/protobuf/*.java</include>
+            <include>dev/millrace/spring/*.java</include>
             <include>dev/millrace/testing/*.java</include>
           </sourceFileIncludes>
           <doclint>none</doclint>

@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>millrace-kafka-compat</artifactId>
-  <description>The one class that KafkaIO links to and Kafka 4.4 has moved. Exclude it with older Kafka clients, which have their own.</description>
+  <description>The one class that KafkaIO links to and Kafka 4.4 has moved. Exclude it if another jar has that class.</description>
 
   <dependencies>
     <dependency>

@@ -1,7 +1,6 @@
 package dev.millrace.avro;
 
-import dev.millrace.internal.avro.AllowList;
-import java.io.IOException;
+import dev.millrace.internal.datum.DatumDecoder;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -9,9 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
-import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DatumReader;
-import org.apache.avro.io.DecoderFactory;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.CoderRegistry;
 import org.apache.beam.sdk.coders.NullableCoder;
@@ -55,7 +52,7 @@ public final class AvroDeserializer<T> implements Deserializer<T>, DeserializerP
   private transient @Nullable Map<Long, DatumReader<T>> readers;
   private transient @Nullable DatumReader<T> lastReader;
   private transient long lastFingerprint;
-  private transient @Nullable BinaryDecoder decoder;
+  private transient @Nullable DatumDecoder datums;
 
   private AvroDeserializer(
       AvroCoder<T> coder,
@@ -105,22 +102,13 @@ public final class AvroDeserializer<T> implements Deserializer<T>, DeserializerP
           "The bytes are not in Avro's single-object encoding, which starts with C3 01. If a schema"
               + " registry's serializer wrote topic "
               + topic
-              + ", use that registry's deserializer");
+              + ", use SchemaRegistry, from millrace-registry");
     }
     DatumReader<T> reader = reader((long) LONGS.get(bytes, Short.BYTES));
-    try {
-      decoder =
-          DecoderFactory.get()
-              .binaryDecoder(bytes, HEADER_BYTES, bytes.length - HEADER_BYTES, decoder);
-      T value = reader.read(null, decoder);
-      if (!decoder.isEnd()) {
-        throw new IOException("Bytes are left over after the record");
-      }
-      return value;
-    } catch (IOException | RuntimeException e) {
-      throw AllowList.orBadRecord(
-          "The bytes cannot be read as " + coder.getSchema().getFullName(), e);
+    if (datums == null) {
+      datums = new DatumDecoder(HEADER_BYTES, coder.getSchema());
     }
+    return datums.decode(bytes, reader);
   }
 
   private DatumReader<T> reader(long fingerprint) {

@@ -28,6 +28,9 @@ class ManualCodeTest {
       import dev.millrace.micrometer.*;
       import dev.millrace.query.*;
       import dev.millrace.joins.*;
+      import dev.millrace.protobuf.*;
+      import dev.millrace.registry.*;
+      import dev.millrace.spring.*;
       import dev.millrace.testing.*;
       import java.util.*;
       import org.apache.avro.Schema;
@@ -47,6 +50,8 @@ class ManualCodeTest {
       import org.joda.time.*;
       import org.junit.jupiter.api.Test;
       import org.junit.jupiter.api.extension.ExtendWith;
+      import org.springframework.beans.factory.ObjectProvider;
+      import org.springframework.context.annotation.*;
 
       abstract class Manual {
         static Schema SCHEMA, PAYMENT_V1, PAYMENT_V3;
@@ -65,8 +70,9 @@ class ManualCodeTest {
         abstract Pipeline build(MillraceOptions options);
         static Schema readFromSharedDirectory(long fingerprint) { return null; }
 
-        static class Payment {}
-        abstract static class RegistryDeserializer implements Deserializer<Payment> {}
+        abstract static class Payment extends org.apache.avro.specific.SpecificRecordBase {}
+        abstract static class Reading extends com.google.protobuf.AbstractMessage {}
+        interface Translator { String translate(String text); }
         static class MyDatumFactory extends AvroDatumFactory.GenericDatumFactory {}
         static class AddName extends DoFn<String, String> {
           AddName(PCollectionView<Map<String, String>> names) {}

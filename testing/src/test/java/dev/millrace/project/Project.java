@@ -24,6 +24,9 @@ final class Project {
           "connector",
           "micrometer",
           "joins",
+          "registry",
+          "protobuf",
+          "spring-boot-starter",
           "testing");
 
   private Project() {}

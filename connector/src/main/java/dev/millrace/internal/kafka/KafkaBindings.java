@@ -83,6 +83,7 @@ public final class KafkaBindings implements ConnectorBindings {
   /** Binds without a broker, matching patterns against the given topics. */
   public static KafkaBindings offline(
       Pipeline pipeline, MillraceOptions options, Collection<String> topics) {
+    KafkaVersions.require();
     KafkaBindings bindings = new KafkaBindings();
     bindings.bind(pipeline, KafkaStep.allOf(pipeline), options, null, StoredReads.NONE);
     bindings.reads.replaceAll((name, read) -> matched(read, topics));

@@ -106,6 +106,13 @@ final class UserSettings {
       new TreeSet<>(properties.stringPropertyNames())
           .forEach(key -> settings.add(new Setting(key, properties.getProperty(key), file)));
     }
+    FrameworkOptions.Settings handed =
+        options.as(FrameworkOptions.class).getFrameworkKafkaSettings();
+    if (handed != null) {
+      handed
+          .values()
+          .forEach((key, value) -> add(settings, new Setting(key, value, handed.source())));
+    }
     Map<String, String> inline = Objects.requireNonNullElse(options.getKafkaSettings(), Map.of());
     for (Map.Entry<String, String> entry : inline.entrySet()) {
       Setting setting =
@@ -117,9 +124,7 @@ final class UserSettings {
         throw new IllegalArgumentException(
             setting + " is a secret, and options get printed. Put it in --kafkaPropertiesFile.");
       }
-      settings.forEach(
-          earlier -> requireAgreement(earlier, setting, earlier.key().equals(setting.key())));
-      settings.add(setting);
+      add(settings, setting);
     }
     for (Setting setting : settings) {
       requireSafe(setting);
@@ -128,6 +133,12 @@ final class UserSettings {
       }
     }
     return settings;
+  }
+
+  private static void add(List<Setting> settings, Setting setting) {
+    settings.forEach(
+        earlier -> requireAgreement(earlier, setting, earlier.key().equals(setting.key())));
+    settings.add(setting);
   }
 
   /** Returns the settings with which a step's own client would connect. */

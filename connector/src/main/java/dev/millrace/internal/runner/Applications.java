@@ -4,6 +4,7 @@ import dev.millrace.MillraceOptions;
 import dev.millrace.internal.instance.ClusterWait;
 import dev.millrace.internal.kafka.ClientSettings;
 import dev.millrace.internal.kafka.KafkaBindings;
+import dev.millrace.internal.kafka.KafkaVersions;
 import dev.millrace.internal.kafka.NativeReadRanges;
 import dev.millrace.internal.shape.ApplicationShape;
 import dev.millrace.internal.start.ApplicationResources;
@@ -26,6 +27,7 @@ public final class Applications {
 
   /** Plans the pipeline and connects to its cluster, where it changes nothing. */
   public static PlannedApplication plan(Pipeline pipeline, MillraceOptions options) {
+    KafkaVersions.require();
     InstanceOptions instance = ControlOptions.instance(options);
     FileSystems.setDefaultPipelineOptions(options);
     MetricsEnvironment.setMetricsSupported(true);

@@ -1,0 +1,129 @@
+package dev.millrace.internal.spring;
+
+import dev.millrace.MillraceOptions;
+import dev.millrace.internal.kafka.FrameworkOptions;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.io.ResourceLoader;
+
+/**
+ * Reads those of {@code spring.kafka.*} that Boot would give to Kafka Streams. Boot's own class for
+ * them needs spring-kafka, and is in another package in each major version.
+ */
+final class KafkaProperties {
+  private static final String COMMON = "spring.kafka.";
+  private static final String STREAMS = COMMON + "streams.";
+  static final String AUTO_STARTUP = STREAMS + "auto-startup";
+
+  /** This map has the Kafka setting for each property that may stand under either prefix. */
+  private static final Map<String, String> SETTINGS =
+      Map.ofEntries(
+          Map.entry("client-id", "client.id"),
+          Map.entry("security.protocol", "security.protocol"),
+          Map.entry("ssl.protocol", "ssl.protocol"),
+          Map.entry("ssl.key-password", "ssl.key.password"),
+          Map.entry("ssl.key-store-certificate-chain", "ssl.keystore.certificate.chain"),
+          Map.entry("ssl.key-store-key", "ssl.keystore.key"),
+          Map.entry("ssl.key-store-location", "ssl.keystore.location"),
+          Map.entry("ssl.key-store-password", "ssl.keystore.password"),
+          Map.entry("ssl.key-store-type", "ssl.keystore.type"),
+          Map.entry("ssl.trust-store-certificates", "ssl.truststore.certificates"),
+          Map.entry("ssl.trust-store-location", "ssl.truststore.location"),
+          Map.entry("ssl.trust-store-password", "ssl.truststore.password"),
+          Map.entry("ssl.trust-store-type", "ssl.truststore.type"));
+
+  private static final Map<String, String> STREAMS_SETTINGS =
+      Map.of(
+          "application-id", "application.id",
+          "replication-factor", "replication.factor",
+          "state-dir", "state.dir");
+
+  private final ConfigurableEnvironment environment;
+  private final ResourceLoader resources;
+  private final Binder binder;
+  private final Map<String, String> settings = new TreeMap<>();
+  private final List<String> known = new ArrayList<>(List.of(AUTO_STARTUP));
+
+  KafkaProperties(ConfigurableEnvironment environment, ResourceLoader resources) {
+    this.environment = environment;
+    this.resources = resources;
+    this.binder = Binder.get(environment);
+  }
+
+  /**
+   * Hands the settings to the options. An option that is set wins over its property here.
+   *
+   * @throws IllegalArgumentException for a property that Millrace cannot obey
+   */
+  void addTo(MillraceOptions options) {
+    read(COMMON);
+    STREAMS_SETTINGS.forEach((property, name) -> take(STREAMS + property, name));
+    read(STREAMS);
+    Set<String> unknown = PropertyNames.unknown(environment, "spring.kafka.streams", known);
+    if (!unknown.isEmpty()) {
+      throw new IllegalArgumentException(
+          "%s has no meaning for Millrace. Remove it. Kafka's own settings go under %sproperties."
+              .formatted(String.join(" or ", unknown), STREAMS));
+    }
+
+    String id = settings.remove("application.id");
+    String servers = settings.remove("bootstrap.servers");
+    String stateDir = settings.remove("state.dir");
+    if (options.getApplicationId() == null) {
+      options.setApplicationId(
+          id != null ? id : environment.getProperty("spring.application.name"));
+    }
+    if (options.getBootstrapServers() == null) {
+      options.setBootstrapServers(servers);
+    }
+    if (options.getStateDir() == null) {
+      options.setStateDir(stateDir);
+    }
+    options
+        .as(FrameworkOptions.class)
+        .setFrameworkKafkaSettings(new FrameworkOptions.Settings("spring.kafka", settings));
+  }
+
+  private void read(String prefix) {
+    if (binder.bind(prefix + "ssl.bundle", String.class).isBound()) {
+      throw new IllegalArgumentException(
+          "Millrace cannot use %1$sssl.bundle. Give %1$sssl.trust-store-* and key-store-* in its place."
+              .formatted(prefix));
+    }
+    known.addAll(List.of(prefix + "bootstrap-servers", prefix + "properties"));
+    binder
+        .bind(prefix + "bootstrap-servers", Bindable.listOf(String.class))
+        .ifBound(servers -> settings.put("bootstrap.servers", String.join(",", servers)));
+    SETTINGS.forEach((property, name) -> take(prefix + property, name));
+    binder
+        .bind(prefix + "properties", Bindable.mapOf(String.class, String.class))
+        .ifBound(settings::putAll);
+  }
+
+  private void take(String property, String name) {
+    known.add(property);
+    binder
+        .bind(property, String.class)
+        .ifBound(
+            value ->
+                settings.put(name, name.endsWith(".location") ? file(property, value) : value));
+  }
+
+  private String file(String property, String location) {
+    try {
+      return resources.getResource(location).getFile().getAbsolutePath();
+    } catch (IOException e) {
+      throw new IllegalArgumentException(
+          "%s is %s, but Kafka needs a file outside the jar. Give it as file:PATH."
+              .formatted(property, location),
+          e);
+    }
+  }
+}
