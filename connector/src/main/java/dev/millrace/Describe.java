@@ -2,9 +2,10 @@ package dev.millrace;
 
 import dev.millrace.internal.describe.Mermaid;
 import dev.millrace.internal.describe.PlanText;
-import dev.millrace.internal.kafka.KafkaBindings;
-import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.describe.SetupFormat;
+import dev.millrace.internal.runner.OfflinePlan;
 import java.util.List;
+import java.util.Map;
 import org.apache.beam.sdk.Pipeline;
 
 /**
@@ -16,26 +17,40 @@ public final class Describe {
   private Describe() {}
 
   /**
-   * Returns the stages with their steps, topics and stores. The text is for people, and may change.
+   * Returns the stages with their steps, topics and stores, and then the settings of those topics
+   * and the ACLs that the application needs. The text is for people, and may change.
    *
    * @param topics the topics that {@code withTopicPattern} can find; other reads need none
    * @throws UnsupportedOperationException naming a transform that cannot run
    */
   public static String text(Pipeline pipeline, String... topics) {
     MillraceOptions options = options(pipeline);
-    return PlanText.of(
-        plan(pipeline, topics), options.getApplicationId(), options.getShufflePartitions());
+    OfflinePlan plan = OfflinePlan.of(pipeline, List.of(topics));
+    return PlanText.of(plan.plan(), options.getApplicationId(), options.getShufflePartitions())
+        + "\n"
+        + plan.setupText();
+  }
+
+  /**
+   * Returns the topics and the ACLs that the first start needs, as {@code --printSetup=json} does.
+   *
+   * @param inputPartitions the partition count of each input topic, by its name
+   * @throws IllegalArgumentException if there is no application id, or a count is missing
+   */
+  public static String setupJson(Pipeline pipeline, Map<String, Integer> inputPartitions) {
+    return OfflinePlan.setup(pipeline, inputPartitions, SetupFormat.JSON);
+  }
+
+  /** Works like {@link #setupJson}, but returns a shell script for Kafka's own tools. */
+  public static String setupScript(Pipeline pipeline, Map<String, Integer> inputPartitions) {
+    return OfflinePlan.setup(pipeline, inputPartitions, SetupFormat.SHELL);
   }
 
   /**
    * Works like {@link #text}, but returns the stages and the user's topics as a Mermaid flowchart.
    */
   public static String mermaid(Pipeline pipeline, String... topics) {
-    return Mermaid.of(plan(pipeline, topics));
-  }
-
-  private static Plan plan(Pipeline pipeline, String... topics) {
-    return Plan.of(pipeline, KafkaBindings.offline(pipeline, options(pipeline), List.of(topics)));
+    return Mermaid.of(OfflinePlan.of(pipeline, List.of(topics)).plan());
   }
 
   private static MillraceOptions options(Pipeline pipeline) {

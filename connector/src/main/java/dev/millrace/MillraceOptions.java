@@ -210,4 +210,11 @@ public interface MillraceOptions extends PipelineOptions {
   boolean getCheckUpgrade();
 
   void setCheckUpgrade(boolean value);
+
+  @Description(
+      "Only print the topics and the ACLs that this pipeline needs, as text, json or shell, for"
+          + " those who make them. Nothing is changed, and run() is DONE.")
+  @Nullable String getPrintSetup();
+
+  void setPrintSetup(@Nullable String value);
 }

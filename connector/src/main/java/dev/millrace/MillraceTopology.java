@@ -69,6 +69,10 @@ public final class MillraceTopology implements AutoCloseable {
    * {@link MillraceOptions}, and throws as it does. Do not also run the pipeline.
    */
   public static MillraceTopology of(Pipeline pipeline) {
+    if (pipeline.getOptions().as(MillraceOptions.class).getPrintSetup() != null) {
+      throw new IllegalArgumentException(
+          "--printSetup makes no topology. Call Pipeline.run() for it.");
+    }
     if (pipeline.getOptions().as(MillraceOptions.class).getCheckUpgrade()) {
       throw new IllegalArgumentException(
           "--checkUpgrade makes no topology. Call Pipeline.run() for the check.");

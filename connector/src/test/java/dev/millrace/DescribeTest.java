@@ -1,7 +1,12 @@
 package dev.millrace;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.options.PipelineOptions;
@@ -21,6 +26,7 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.joda.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class DescribeTest {
   private static final String SERVERS = "unused:9092";
@@ -75,6 +81,57 @@ class DescribeTest {
             "changelog  site-count-",
             "control    site-millrace-control")
         .doesNotContain("millrace-views");
+  }
+
+  @Test
+  void givesTheSettingsOfEachTopicAndTheRights() {
+    String settings = "--kafkaSettings={\"replication.factor\":\"3\"}";
+
+    assertThat(Describe.text(counting("--applicationId=site", settings)))
+        .containsSubsequence(
+            "Topic site-millrace-control",
+            "replicas   3",
+            "needs      cleanup.policy=compact",
+            "-shuffle\n  partitions one for each task of its stage",
+            "retention.ms=-1",
+            "READ on topic visits",
+            "WRITE on topic counts",
+            "WRITE on transactional ids prefixed site-",
+            "Optional ACLs",
+            "DELETE on topic site-count-");
+    assertThat(Describe.text(counting("--kafkaPropertiesFile=no-such-file")))
+        .contains("(combine)", "the ACLs, cannot be shown");
+    assertThatThrownBy(() -> Describe.setupJson(counting("--applicationId=site"), Map.of()))
+        .hasMessageContaining("Give those of [visits]");
+  }
+
+  @Test
+  void theScriptPassesNamesAsTheyAre(@TempDir Path dir) throws Exception {
+    String group = "it's $(echo run)\necho run";
+    Pipeline pipeline = counting("--applicationId=site");
+    pipeline.apply(
+        "Other",
+        KafkaIO.readBytes()
+            .withBootstrapServers(SERVERS)
+            .withTopic("other")
+            .withConsumerConfigUpdates(Map.of("group.id", group, "enable.auto.commit", true)));
+    Path script = dir.resolve("setup.sh");
+    Files.writeString(script, Describe.setupScript(pipeline, Map.of("visits", 7, "other", 1)));
+
+    ProcessBuilder shell = new ProcessBuilder("sh", script.toString(), "--bootstrap-server", "b");
+    shell
+        .environment()
+        .putAll(Map.of("PRINCIPAL", "User:a", "KAFKA_TOPICS", "echo", "KAFKA_ACLS", "echo"));
+    Process process = shell.redirectErrorStream(true).start();
+    String calls = new String(process.getInputStream().readAllBytes(), UTF_8);
+
+    assertThat(process.waitFor()).isZero();
+    assertThat(calls)
+        .contains(
+            "--bootstrap-server b --create --if-not-exists --topic site-millrace-control",
+            "-shuffle --partitions 7 --config cleanup.policy=delete",
+            "--allow-principal User:a --bootstrap-server b --operation DESCRIBE --group " + group)
+        .doesNotContain("DELETE", "\nrun");
   }
 
   @Test

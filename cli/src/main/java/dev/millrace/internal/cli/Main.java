@@ -14,6 +14,7 @@ import picocli.CommandLine.Command;
       DescribeCommand.class,
       DrainCommand.class,
       ResetCommand.class,
+      PurgeCommand.class,
     })
 public final class Main {
   private Main() {}

@@ -76,6 +76,14 @@ class CommandTest {
       running.cancel();
     }
 
+    JsonNode purged = CommandRun.of(app.args("purge", "--yes", "--json")).exits(0).json();
+    assertThat(purged.get("records").fieldNames())
+        .toIterable()
+        .singleElement()
+        .asString()
+        .endsWith("-shuffle");
+    assertThat(CommandRun.of(app.args("purge")).exits(0).out()).contains("Nothing was deleted");
+
     app.send("a", "b");
     assertThat(CommandRun.of(app.args("describe")).exits(0).out())
         .contains(
@@ -83,6 +91,7 @@ class CommandTest {
     assertThat(CommandRun.of(app.args("drain", "--yes")).exits(4).err())
         .contains("no instance runs");
     assertThat(app.start(dir).waitUntilFinish().name()).isEqualTo("DRAINED");
+    assertThat(app.awaitOutput(1)).containsExactly("a=1");
   }
 
   @Test

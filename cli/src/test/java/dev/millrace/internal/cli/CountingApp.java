@@ -59,6 +59,7 @@ record CountingApp(String servers, String id) {
     options.setStateDir(stateDir.toString());
     options.setStreamThreads(1);
     options.setShufflePartitions(3);
+    options.setKafkaSettings(Map.of("repartition.purge.interval.ms", "86400000"));
     Pipeline pipeline = Pipeline.create(options);
     pipeline
         .apply(

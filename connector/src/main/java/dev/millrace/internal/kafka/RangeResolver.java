@@ -95,7 +95,7 @@ final class RangeResolver {
         if (!Objects.requireNonNullElse(options.getAcceptTopicIds(), List.of()).contains(id)) {
           throw ReadRanges.topicRecreated(topic, id);
         }
-        if (!options.getCheckUpgrade()) {
+        if (!options.getCheckUpgrade() && options.getPrintSetup() == null) {
           rewind(partitions);
         }
         ranges.put(topic, new TopicRange(id, List.of(), null, stops(partitions)));

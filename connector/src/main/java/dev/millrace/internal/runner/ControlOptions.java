@@ -1,6 +1,7 @@
 package dev.millrace.internal.runner;
 
 import dev.millrace.MillraceOptions;
+import dev.millrace.internal.describe.SetupFormat;
 import dev.millrace.internal.flow.FlowLimits;
 import dev.millrace.internal.start.InstanceOptions;
 import dev.millrace.internal.start.StreamsSettings;
@@ -25,6 +26,7 @@ public final class ControlOptions {
   public static InstanceOptions instance(MillraceOptions options) {
     StreamsSettings streams = streams(options);
     checkRanges(options);
+    String setup = options.getPrintSetup();
     return new InstanceOptions(
         streams,
         new StatusOptions(
@@ -39,7 +41,8 @@ public final class ControlOptions {
         options.getSkipInputGaps(),
         new FlowLimits(
             (long) options.getShuffleBacklogMb() << 20, (long) options.getReadAheadMb() << 20),
-        options.getCheckUpgrade());
+        setup == null ? null : SetupFormat.named(setup),
+        options.getCheckUpgrade() || setup != null);
   }
 
   static StreamsSettings streams(MillraceOptions options) {

@@ -23,6 +23,11 @@ public record InternalTopic(
     Map<String, String> overrides,
     List<Map.Entry<String, String>> preferred) {
 
+  /** Returns a request for the topic, with all its preferred settings. */
+  public NewTopic request() {
+    return with(preferred);
+  }
+
   /** Returns a request for the topic, with these of its preferred settings. */
   NewTopic with(List<Map.Entry<String, String>> tuning) {
     Map<String, String> settings = new HashMap<>(overrides);

@@ -19,6 +19,7 @@ import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,11 +38,31 @@ public record TopicSetup(Cluster cluster) {
           InvalidRequestException.class);
 
   /**
-   * Returns requests for the topics that the cluster would accept, and creates nothing.
+   * Checks that the missing topics can be created, and creates nothing.
    *
-   * @throws IllegalStateException if it refuses a setting that is needed, or one of the user's
+   * @throws IllegalStateException if the cluster refuses this client, a setting that is needed, or
+   *     one of the user's
    */
-  public List<NewTopic> check(List<InternalTopic> topics) {
+  public void check(List<InternalTopic> topics) {
+    Set<String> existing = partitions(topics).keySet();
+    acceptable(topics.stream().filter(topic -> !existing.contains(topic.name())).toList());
+  }
+
+  /** Returns the partition counts of those of the topics that exist. */
+  public Map<String, Integer> partitions(List<InternalTopic> topics) {
+    try {
+      return cluster.partitions(topics.stream().map(InternalTopic::name).toList());
+    } catch (TopicAuthorizationException e) {
+      throw new IllegalStateException(
+          ("The application may not see one of its own topics %s. --printSetup=text lists them, with"
+                  + " the ACLs that it needs.")
+              .formatted(topics.stream().map(InternalTopic::name).toList()),
+          e);
+    }
+  }
+
+  /** Returns requests for the missing topics that the cluster would accept. */
+  private List<NewTopic> acceptable(List<InternalTopic> topics) {
     List<NewTopic> best = requests(topics, InternalTopic::preferred);
     Map<String, ApiException> refused = refusals(best);
     if (refused.isEmpty()) {
@@ -70,11 +91,11 @@ public record TopicSetup(Cluster cluster) {
 
   /** Creates and grows the topics as {@link Cluster#ensure} does, and throws as {@link #check}. */
   public void ensure(List<InternalTopic> topics) {
-    Set<String> existing =
-        cluster.describe(topics.stream().map(InternalTopic::name).toList()).keySet();
+    Map<String, Integer> counts = partitions(topics);
+    Set<String> existing = counts.keySet();
     List<InternalTopic> missing =
         topics.stream().filter(t -> !existing.contains(t.name())).toList();
-    List<NewTopic> requests = new ArrayList<>(check(missing));
+    List<NewTopic> requests = new ArrayList<>(acceptable(missing));
     if (!requests.equals(requests(missing, InternalTopic::preferred))) {
       LOG.info(
           "The cluster limits the settings of topics, so these get what it allows: {}",
@@ -83,7 +104,24 @@ public record TopicSetup(Cluster cluster) {
     topics.stream()
         .filter(topic -> existing.contains(topic.name()))
         .forEach(topic -> requests.add(topic.with(List.of())));
-    cluster.ensure(requests);
+    try {
+      cluster.ensure(requests);
+    } catch (TopicAuthorizationException e) {
+      List<String> growth =
+          topics.stream()
+              .filter(t -> counts.getOrDefault(t.name(), t.partitions()) < t.partitions())
+              .map(topic -> ShellCommands.grow(topic.name(), topic.partitions()))
+              .toList();
+      throw growth.isEmpty() ? e : forOthers("add partitions to its topics", growth, e);
+    }
+  }
+
+  private static IllegalStateException forOthers(
+      String work, List<String> commands, TopicAuthorizationException cause) {
+    return new IllegalStateException(
+        "The application may not %s. Have this done, and start it again:%n  kafka-topics.sh %s"
+            .formatted(work, String.join(System.lineSeparator() + "  kafka-topics.sh ", commands)),
+        cause);
   }
 
   /**
@@ -91,6 +129,7 @@ public record TopicSetup(Cluster cluster) {
    * late. Settings are given only when a topic is created, so that an operator's changes last.
    */
   public void warnOfDifferences(List<InternalTopic> topics) {
+    new ProvidedTopics(cluster).warnUnlessPurged(topics);
     Map<String, Map<String, String>> actual =
         cluster.topicSettings(topics.stream().map(InternalTopic::name).toList(), Cluster.TIMEOUT);
     Map<String, List<String>> lacking = new TreeMap<>();
@@ -141,6 +180,11 @@ public record TopicSetup(Cluster cluster) {
         Cluster.await(requireNonNull(result.values().get(topic.name())));
         requireEnoughReplicas(
             topic, Cluster.awaitUnless(ApiException.class, result.replicationFactor(topic.name())));
+      } catch (TopicAuthorizationException e) {
+        throw forOthers(
+            "create the topics that it lacks",
+            topics.stream().map(ShellCommands::create).toList(),
+            e);
       } catch (ApiException e) {
         if (REFUSALS.contains(e.getClass())) {
           refusals.put(topic.name(), e);

@@ -1,5 +1,6 @@
 package dev.millrace.internal.start;
 
+import dev.millrace.internal.describe.SetupFormat;
 import dev.millrace.internal.flow.FlowLimits;
 import dev.millrace.internal.status.StatusOptions;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * the meaning of its command-line option, and the caller has checked its range.
  *
  * @param streams the options that become settings of Kafka Streams
+ * @param checkUpgrade whether the start changes nothing, which {@code printSetup} implies
  * @param shufflePartitions null unless the user chose a count
  */
 public record InstanceOptions(
@@ -20,4 +22,5 @@ public record InstanceOptions(
     long maxElementBytes,
     boolean skipInputGaps,
     FlowLimits flow,
+    @Nullable SetupFormat printSetup,
     boolean checkUpgrade) {}

@@ -1,12 +1,16 @@
 package dev.millrace.internal.start;
 
 import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.cluster.InternalTopic;
 import dev.millrace.internal.cluster.InternalTopics;
+import dev.millrace.internal.cluster.ProvidedTopics;
 import dev.millrace.internal.cluster.TopicSetup;
 import dev.millrace.internal.control.ControlReader;
 import dev.millrace.internal.control.ControlState;
 import dev.millrace.internal.control.ControlTopic;
 import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.describe.Setup;
+import dev.millrace.internal.describe.SetupFormat;
 import dev.millrace.internal.input.ReadRanges;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
@@ -34,7 +38,6 @@ import org.slf4j.LoggerFactory;
  */
 final class StartProcedure implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StartProcedure.class);
-  private static final int LEAST_DEFAULT_SHUFFLE_PARTITIONS = 4;
 
   private final PlannedApplication application;
   private final @Nullable Manifest running;
@@ -121,7 +124,7 @@ final class StartProcedure implements AutoCloseable {
         propose(wanted);
       } else {
         StartChecks.outputs(plan, cluster, application.clientSettings().producer());
-        setup.check(topics.all(plan, wanted.layout(application.id())));
+        checkNewTopics(state, plan, wanted.layout(application.id()));
         boolean alone =
             (!upgrade.changesNothing() && patterns.isOfThisPipeline(stored))
                 ? patterns.awaitOthers(stored, members(), () -> isRevised(stored))
@@ -154,7 +157,13 @@ final class StartProcedure implements AutoCloseable {
 
   private StartDecision checkOnly(ControlState state, UpgradePlan upgrade) {
     Manifest stored = state.manifest().orElse(null);
-    if (stored == null) {
+    if (stored == null && application.options().printSetup() != null) {
+      Plan plan = upgrade.plan();
+      Layout layout = firstLayout(StartChecks.inputs(plan, cluster));
+      printSetup(plan, layout);
+      Manifest first = Manifest.of(1, plan, layout, ReadRanges.NONE, upgrade.shape());
+      return new StartDecision(first, plan, false, true, Map.of());
+    } else if (stored == null) {
       throw new IllegalStateException(
           ("There is nothing to check against: %s has never run on this cluster. Check"
                   + " --applicationId.")
@@ -172,7 +181,26 @@ final class StartProcedure implements AutoCloseable {
         upgrade.changesNothing() && wanted.reads().equals(stored.reads())
             ? "one instance at a time"
             : "once every instance has stopped");
+    printSetup(upgrade.plan(), wanted.layout(application.id()));
     return new StartDecision(stored, upgrade.plan(), false, true, Map.of());
+  }
+
+  private void printSetup(Plan plan, Layout layout) {
+    SetupFormat format = application.options().printSetup();
+    if (format != null) {
+      System.out.print(
+          format.write(new Setup(plan, layout, topics, application.version().fallbackReads())));
+    }
+  }
+
+  /** Checks the topics that no manifest has named yet, whoever makes them. */
+  private void checkNewTopics(ControlState state, Plan plan, Layout layout) {
+    Set<String> known = state.topics();
+    state.manifest().ifPresent(unused -> known.add(control.partition().topic()));
+    List<InternalTopic> all = topics.all(plan, layout);
+    setup.check(all);
+    new ProvidedTopics(cluster)
+        .requireFit(all.stream().filter(topic -> !known.contains(topic.name())).toList());
   }
 
   private void report(UpgradePlan upgrade, ControlState state) {
@@ -190,7 +218,7 @@ final class StartProcedure implements AutoCloseable {
 
   private ControlState read() {
     if (reader == null) {
-      if (cluster.describe(List.of(control.partition().topic())).isEmpty()) {
+      if (setup.partitions(List.of(topics.control(application.id()))).isEmpty()) {
         return new ControlState();
       }
       reader = control.open(IsolationLevel.READ_UNCOMMITTED);
@@ -222,28 +250,37 @@ final class StartProcedure implements AutoCloseable {
     if (!awaitEmptyGroup(null, "The first start of a pipeline cannot take over a consumer group")) {
       return;
     }
-    Integer chosen = application.options().shufflePartitions();
-    int shufflePartitions =
-        chosen != null
-            ? chosen
-            : inputs.values().stream().reduce(LEAST_DEFAULT_SHUFFLE_PARTITIONS, Math::max);
-    Layout layout = new Layout(application.id(), UUID.randomUUID(), shufflePartitions, inputs);
+    Layout layout = firstLayout(inputs);
     Manifest first =
         Manifest.of(
             1, plan, layout, application.ranges().resolve(plan, ReadRanges.NONE), upgrade.shape());
-    // Topics are created after the manifest, so any that were there before it was looked for are
-    // not this application's.
-    Set<String> existing = cluster.describe(first.topics()).keySet();
-    if (existing.isEmpty()) {
-      setup.check(topics.all(plan, layout));
-      setup.ensure(List.of(topics.control(application.id())));
-      propose(first);
-    } else if (read().manifest().isEmpty()) {
-      throw new IllegalStateException(
-          ("The control topic of %s is gone, but its topics %s are left. Delete them and its"
-                  + " consumer group to start afresh, or choose another --applicationId.")
-              .formatted(application, existing));
+    try {
+      // Topics are written after the manifest, so any that had records before it was looked for
+      // are not this application's.
+      Set<String> written = new ProvidedTopics(cluster).written(topics.all(plan, layout));
+      written.remove(control.partition().topic());
+      if (!written.isEmpty()) {
+        throw new IllegalStateException(
+            ("The control topic of %s is gone, but its topics %s are left. Delete them and its"
+                    + " consumer group to start afresh, or choose another --applicationId.")
+                .formatted(application, written));
+      }
+      checkNewTopics(new ControlState(), plan, layout);
+    } catch (IllegalStateException e) {
+      if (read().manifest().isPresent()) {
+        return;
+      }
+      throw e;
     }
+    setup.ensure(List.of(topics.control(application.id())));
+    propose(first);
+  }
+
+  private Layout firstLayout(Map<String, Integer> inputs) {
+    int shufflePartitions =
+        Objects.requireNonNullElse(
+            application.options().shufflePartitions(), Layout.defaultShufflePartitions(inputs));
+    return new Layout(application.id(), UUID.randomUUID(), shufflePartitions, inputs);
   }
 
   private Manifest next(Manifest stored, UpgradePlan upgrade) {

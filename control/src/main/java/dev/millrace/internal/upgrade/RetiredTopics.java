@@ -21,6 +21,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,7 +44,7 @@ public record RetiredTopics(String applicationId, Cluster cluster, ControlTopic 
     // topics for the old ones.
     Stage start = new Stage(Stage.START, Stage.START, List.of(), List.of());
     former.removeAll(List.of(layout.inputs(start).get(0), layout.changelog(start)));
-    Set<String> left = former.isEmpty() ? former : cluster.describe(former).keySet();
+    Set<String> left = visible(former);
     if (left.isEmpty()) {
       return;
     }
@@ -54,7 +55,23 @@ public record RetiredTopics(String applicationId, Cluster cluster, ControlTopic 
     control.forget(
         state.progress().stream().filter(task -> !stages.contains(task.stage())).toList());
     LOG.info("Deleting {}, which earlier versions have left.", left);
-    cluster.delete(left);
+    try {
+      cluster.delete(left);
+    } catch (TopicAuthorizationException e) {
+      LOG.warn(
+          "The application may not delete {}. It no longer uses them, so have that done.", left);
+    }
+  }
+
+  /** Those who delete a topic for the application may also take away its right to look for it. */
+  private Set<String> visible(Set<String> topics) {
+    try {
+      return topics.isEmpty() ? topics : cluster.describe(topics).keySet();
+    } catch (TopicAuthorizationException e) {
+      Set<String> listed = new LinkedHashSet<>(topics);
+      listed.retainAll(Cluster.await(cluster.admin().listTopics().names()));
+      return listed;
+    }
   }
 
   private void deleteViews(TopicPartition topic, Plan plan) {

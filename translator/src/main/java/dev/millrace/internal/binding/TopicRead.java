@@ -36,6 +36,11 @@ public interface TopicRead {
     return null;
   }
 
+  /** Returns the user's consumer group at whose offsets the read first starts, if there is one. */
+  default Optional<String> startingGroup() {
+    return Optional.empty();
+  }
+
   /** Returns the user's consumer group whose offsets are to follow this read, if there is one. */
   default Optional<String> followingGroup() {
     return Optional.empty();

@@ -35,6 +35,13 @@ public record Layout(
    */
   public static final Duration VIEW_TOMBSTONE_RETENTION = Duration.ofDays(1);
 
+  private static final int LEAST_DEFAULT_SHUFFLE_PARTITIONS = 4;
+
+  /** Returns the partition count of the shuffles, where the user has not chosen one. */
+  public static int defaultShufflePartitions(Map<String, Integer> inputPartitions) {
+    return inputPartitions.values().stream().reduce(LEAST_DEFAULT_SHUFFLE_PARTITIONS, Math::max);
+  }
+
   /** A topic that the application owns. */
   public record Topic(String name, int partitions, Kind kind) {}
 

@@ -75,6 +75,11 @@ public record NativeRead(
   }
 
   @Override
+  public Optional<String> startingGroup() {
+    return Optional.ofNullable(step.config().get("group.id")).map(Object::toString);
+  }
+
+  @Override
   public Optional<String> followingGroup() {
     return step.followingGroup();
   }
