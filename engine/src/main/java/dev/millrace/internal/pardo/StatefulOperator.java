@@ -112,7 +112,7 @@ public final class StatefulOperator extends ReceivingFnOperator {
   private final class Firing implements KeyedTimers.Callback {
     @Override
     public Admission admit(TimerInternals.TimerData timer) {
-      return sideInputs.admitWork(windowOf(timer));
+      return isTooLate(timer) ? Admission.RUN : sideInputs.admitWork(windowOf(timer));
     }
 
     @Override
@@ -126,11 +126,12 @@ public final class StatefulOperator extends ReceivingFnOperator {
   }
 
   private void onTimer(TimerInternals.TimerData timer) {
-    if (sorter != null && sorter.fire(timer)) {
+    if (isTooLate(timer) || (sorter != null && sorter.fire(timer))) {
       return;
     }
     fn.ensureBundle();
-    (hasWaitedPastItsWindow(timer) ? fn.runner() : runner)
+    // Beam's stateful runner would drop a timer that was due in time, but has waited for a view.
+    (isPastItsWindow(timer) ? fn.runner() : runner)
         .onTimer(
             timer.getTimerId(),
             timer.getTimerFamilyId(),
@@ -142,11 +143,13 @@ public final class StatefulOperator extends ReceivingFnOperator {
             timer.causedByDrain());
   }
 
-  /**
-   * Returns whether a processing-time timer has waited for a view while the watermark passed the
-   * timer that ends its window. It was due first, but Beam's runner would drop it as late.
-   */
-  private boolean hasWaitedPastItsWindow(TimerInternals.TimerData timer) {
+  /** Returns whether a processing-time timer has come due only after the end of its window. */
+  private boolean isTooLate(TimerInternals.TimerData timer) {
+    return isPastItsWindow(timer) && !keyed.wasOvertaken(timer);
+  }
+
+  /** Returns whether the watermark has passed the timer that ends a clock timer's window. */
+  private boolean isPastItsWindow(TimerInternals.TimerData timer) {
     return timer.getDomain() != TimeDomain.EVENT_TIME
         && LateDataUtils.garbageCollectionTime(windowOf(timer), windowing).getMillis() + 1
             < keyed.inputWatermark();

@@ -59,6 +59,10 @@ public final class KeyedTimers implements TimerInternals {
   private final KeyedState state;
   private final StoredLong input;
   private final StoredLong output;
+
+  /** This is the processing time at which the watermark last rose past skipped clock timers. */
+  private final StoredLong overtakenAt;
+
   private byte[] key = {};
   private boolean firing;
   private boolean closing;
@@ -85,6 +89,8 @@ public final class KeyedTimers implements TimerInternals {
   /** Processing-time timers may have been skipped as the watermark rose, and still go first. */
   private boolean retrying;
 
+  private boolean skippedByClock;
+
   /**
    * Opens a task's state and timers.
    *
@@ -107,6 +113,7 @@ public final class KeyedTimers implements TimerInternals {
     state = new KeyedState(task.storage(), holds, namespaces, task.application().coders());
     input = ProgressRow.KEYED_WATERMARK.open(task.rows(), 0, 0, Watermarks.START);
     output = ProgressRow.KEYED_WATERMARK.open(task.rows(), 0, 1, Watermarks.START);
+    overtakenAt = ProgressRow.KEYED_WATERMARK.open(task.rows(), 0, 2, Long.MIN_VALUE);
   }
 
   public KeyedState state() {
@@ -148,11 +155,14 @@ public final class KeyedTimers implements TimerInternals {
         return false;
       }
     }
-    riseSeenAt = Long.MAX_VALUE;
-    retrying = false;
     if (mayRise(watermark)) {
       input.set(watermark);
+      if (skippedByClock) {
+        overtakenAt.raise(riseSeenAt);
+      }
     }
+    riseSeenAt = Long.MAX_VALUE;
+    retrying = false;
     while (isBehind()) {
       if (timers.next(TimeDomain.EVENT_TIME) >= eventBound()) {
         timers.removeFirst(firstByClock());
@@ -171,7 +181,16 @@ public final class KeyedTimers implements TimerInternals {
   public void retrySkipped() {
     timers.rewind();
     skippedHold = Long.MAX_VALUE;
+    skippedByClock = false;
     retrying = true;
+  }
+
+  /**
+   * Returns whether a processing-time timer was due, and was skipped, when the watermark rose. It
+   * then goes before the end of its window, however long it has waited.
+   */
+  public boolean wasOvertaken(TimerData timer) {
+    return dueAt(timer.getDomain(), timer.getTimestamp().getMillis()) <= overtakenAt.get();
   }
 
   /**
@@ -214,8 +233,11 @@ public final class KeyedTimers implements TimerInternals {
 
   /** Returns the first reading of the clock at which a domain's next timer fires. */
   private long dueAt(TimeDomain domain) {
-    long next = timers.next(domain);
-    return domain == SYNCHRONIZED || next == Long.MAX_VALUE ? next : next + 1;
+    return dueAt(domain, timers.next(domain));
+  }
+
+  private static long dueAt(TimeDomain domain, long time) {
+    return domain == SYNCHRONIZED || time == Long.MAX_VALUE ? time : time + 1;
   }
 
   /** Fires the timers that the clock has passed, for as long as the task has time. */
@@ -265,6 +287,7 @@ public final class KeyedTimers implements TimerInternals {
     if (admission == Admission.SKIP) {
       long time = domain == TimeDomain.EVENT_TIME ? timers.next(domain) : Watermarks.END - 1;
       skippedHold = Math.min(skippedHold, time);
+      skippedByClock |= domain != TimeDomain.EVENT_TIME;
       timers.skipFirst(domain);
     }
     if (admission != Admission.RUN) {
