@@ -31,6 +31,9 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
    */
   private static final int CONTROL_SEGMENT_BYTES = 4 << 20;
 
+  /** What has been purged from a shuffle stays on the broker until its whole segment has been. */
+  private static final int SHUFFLE_SEGMENT_BYTES = 8 << 20;
+
   private static final int SEGMENT_BYTES = 50 << 20;
 
   private static final List<Map.Entry<String, String>> PREFERRED =
@@ -91,11 +94,14 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
   }
 
   public InternalTopic control(String applicationId) {
-    List<Map.Entry<String, String>> preferred = new ArrayList<>(PREFERRED);
-    preferred.add(
-        0, entry(TopicConfig.SEGMENT_BYTES_CONFIG, String.valueOf(CONTROL_SEGMENT_BYTES)));
     return new InternalTopic(
-        Layout.controlTopic(applicationId), 1, replication, OF_COMPACTED, overrides, preferred);
+        Layout.controlTopic(applicationId), 1, replication, OF_COMPACTED, overrides, withSegments(CONTROL_SEGMENT_BYTES));
+  }
+
+  private static List<Map.Entry<String, String>> withSegments(int bytes) {
+    List<Map.Entry<String, String>> preferred = new ArrayList<>(PREFERRED);
+    preferred.add(0, entry(TopicConfig.SEGMENT_BYTES_CONFIG, String.valueOf(bytes)));
+    return preferred;
   }
 
   /** Returns the control topic, and those of the plan. */
@@ -113,7 +119,7 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
       needed.put(TopicConfig.MIN_COMPACTION_LAG_MS_CONFIG, millis(TopicRules.VIEW_COMPACTION_LAG));
     }
     return new InternalTopic(
-        topic.name(), topic.partitions(), replication, needed, overrides, PREFERRED);
+        topic.name(), topic.partitions(), replication, needed, overrides, topic.kind() == Layout.Kind.SHUFFLE ? withSegments(SHUFFLE_SEGMENT_BYTES) : PREFERRED);
   }
 
   private static String millis(Duration time) {

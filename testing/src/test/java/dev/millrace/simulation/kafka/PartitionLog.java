@@ -29,6 +29,7 @@ public final class PartitionLog {
   private final TopicPartition partition;
   private final long base;
   private long start;
+  private long servedEnd = Long.MAX_VALUE;
   private final List<Entry> entries = new ArrayList<>();
 
   /** The first offset of each transaction that has no marker here yet, oldest first. */
@@ -49,6 +50,22 @@ public final class PartitionLog {
   /** Does what retention does. */
   public void deleteBefore(long offset) {
     start = offset;
+  }
+
+  /** Makes fetches stop at this offset, as if they were slow. The lag still counts the rest. */
+  public void serveBefore(long offset) {
+    servedEnd = offset;
+  }
+
+  /** Returns the offset up to which a fetch can read now. */
+  long servedEnd() {
+    return Math.min(servedEnd, stableEnd());
+  }
+
+  /** Returns the size of the value at an offset, which is 0 for a marker. */
+  public long bytesAt(long offset) {
+    ConsumerRecord<byte[], byte[]> record = entries.get((int) (offset - base)).record;
+    return record == null || record.value() == null ? 0 : record.value().length;
   }
 
   /** Elects a leader that lacks all from this offset on. No transaction may have written here. */
@@ -136,7 +153,7 @@ public final class PartitionLog {
 
   /** Reads over at most this many offsets. */
   public Fetch read(long from, long offsets) {
-    long next = Math.max(from, Math.min(stableEnd(), from + offsets));
+    long next = Math.max(from, Math.min(servedEnd(), from + offsets));
     List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
     for (long offset = from; offset < next; offset++) {
       Entry entry = entries.get((int) (offset - base));

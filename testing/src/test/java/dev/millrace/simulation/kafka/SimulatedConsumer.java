@@ -67,7 +67,7 @@ public final class SimulatedConsumer extends MockConsumer<byte[], byte[]> {
     waitMillis = timeout.toMillis();
     for (Map.Entry<TopicPartition, OffsetAndMetadata> position : positions.entrySet()) {
       PartitionLog log = kafka.log(position.getKey());
-      if (position.getValue().offset() < log.stableEnd() && !paused.contains(position.getKey())) {
+      if (position.getValue().offset() < log.servedEnd() && !paused.contains(position.getKey())) {
         waitMillis = 0;
         if (random.nextInt(4) != 0) {
           PartitionLog.Fetch fetch =
