@@ -4,6 +4,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.io.kafka.KafkaRecord;
@@ -112,7 +113,8 @@ public final class Backfills {
     }
 
     @ProcessElement
-    public void resize(@Element KV<String, String> element, OutputReceiver<KV<String, String>> out) {
+    public void resize(
+        @Element KV<String, String> element, OutputReceiver<KV<String, String>> out) {
       out.output(KV.of(element.getKey(), value));
     }
   }
@@ -124,12 +126,8 @@ public final class Backfills {
       out.output(KV.of(group.getKey(), size(group, LEFT) + "+" + size(group, RIGHT)));
     }
 
-    private static int size(KV<String, CoGbkResult> group, TupleTag<String> side) {
-      int size = 0;
-      for (String unused : group.getValue().getAll(side)) {
-        size++;
-      }
-      return size;
+    private static long size(KV<String, CoGbkResult> group, TupleTag<String> side) {
+      return StreamSupport.stream(group.getValue().getAll(side).spliterator(), false).count();
     }
   }
 

@@ -49,7 +49,8 @@ class FlowControlTest {
                       "--shufflePartitions=2",
                       "--shuffleBacklogMb=1"));
           jobs.shuffle(pipeline, read, work);
-          Backfills.write(jobs.join(pipeline, fastTopic, fast, slowTopic, slow), app.servers(), joined);
+          Backfills.write(
+              jobs.join(pipeline, fastTopic, fast, slowTopic, slow), app.servers(), joined);
           instances.add(App.run(pipeline));
         }
         awaitPauses("It is paused until 'Move");
@@ -82,7 +83,9 @@ class FlowControlTest {
             records ->
                 records.stream()
                         .filter(record -> record.key().startsWith(TaskProgress.KEY_PREFIX))
-                        .filter(record -> TaskProgress.decode(record.value()).flow().pause().contains(reason))
+                        .filter(
+                            record ->
+                                TaskProgress.decode(record.value()).flow().pause().contains(reason))
                         .map(ConsumerRecord::key)
                         .distinct()
                         .count()

@@ -3,9 +3,6 @@ package dev.millrace.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.apache.kafka.common.errors.TimeoutException;
-import java.util.HashMap;
-import java.util.Map;
 import dev.millrace.flow.Backfills;
 import dev.millrace.internal.flow.FlowLimits;
 import dev.millrace.internal.plan.Stage;
@@ -18,8 +15,10 @@ import dev.millrace.simulation.host.Simulation;
 import dev.millrace.simulation.host.ThreadProducer;
 import dev.millrace.simulation.kafka.PartitionLog;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
@@ -27,6 +26,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 
 /** One seed's run of a job over a history, of which one topic is read slowly. */
 final class BackfillRun {
@@ -108,7 +108,10 @@ final class BackfillRun {
 
   private long committed(TopicPartition partition) {
     try {
-      simulation.kafka().committedOffset(partition).ifPresent(at -> offsets.put(partition, at.offset()));
+      simulation
+          .kafka()
+          .committedOffset(partition)
+          .ifPresent(at -> offsets.put(partition, at.offset()));
     } catch (TimeoutException e) {
       // A commit is under way, so the offset before it still counts.
     }
@@ -116,7 +119,8 @@ final class BackfillRun {
   }
 
   private static Stream<TopicPartition> partitions(String topic) {
-    return IntStream.range(0, Backfills.PARTITIONS).mapToObj(each -> new TopicPartition(topic, each));
+    return IntStream.range(0, Backfills.PARTITIONS)
+        .mapToObj(each -> new TopicPartition(topic, each));
   }
 
   /** Runs until the goal is reached, and asks for it ten times in a virtual second. */
@@ -142,7 +146,7 @@ final class BackfillRun {
     runUntil(
         () ->
             simulation.committed().isDone()
-                && simulation.isIdle()
+                && simulation.kafka().isQuiet()
                 && simulation.committed().progress().stream()
                     .allMatch(task -> task.flow().pause().isEmpty()));
     assertThat(simulation.committed().fallenWatermarks()).as("Seed %d", seed).isEmpty();

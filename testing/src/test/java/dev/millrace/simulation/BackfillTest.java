@@ -68,8 +68,10 @@ class BackfillTest {
     Job job = chain(source);
     long history = (long) RECORDS * PARTITIONS * LARGE;
 
-    assertThat(peakBacklog(job, 0, 0, LOOSE)).isGreaterThan(history / 2);
-    assertThat(peakBacklog(job, 0, 0, TIGHT)).isLessThan(history / 3);
+    assertThat(peakBacklog(job, 0, 0, LOOSE)).isGreaterThan(history * 3 / 4);
+    // The slow step takes a sixth of it in five seconds, and the stage before it twice that at
+    // first.
+    assertThat(peakBacklog(job, 0, 0, TIGHT)).isLessThan(history / 2);
     peakBacklog(job, 1, FAULTS, TIGHT);
   }
 
@@ -150,8 +152,7 @@ class BackfillTest {
     run.runUntil(
         () -> {
           long slow = run.leastOffset("slow") * GAP_MILLIS;
-          run.watermarks("Fast")
-              .forEach(fast -> lead.accept(Math.min(fast, LAST_MILLIS) - slow));
+          run.watermarks("Fast").forEach(fast -> lead.accept(Math.min(fast, LAST_MILLIS) - slow));
           return slow > LAST_MILLIS && hasEnded(run, "Fast");
         });
 

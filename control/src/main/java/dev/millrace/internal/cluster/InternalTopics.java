@@ -95,7 +95,12 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
 
   public InternalTopic control(String applicationId) {
     return new InternalTopic(
-        Layout.controlTopic(applicationId), 1, replication, OF_COMPACTED, overrides, withSegments(CONTROL_SEGMENT_BYTES));
+        Layout.controlTopic(applicationId),
+        1,
+        replication,
+        OF_COMPACTED,
+        overrides,
+        withSegments(CONTROL_SEGMENT_BYTES));
   }
 
   private static List<Map.Entry<String, String>> withSegments(int bytes) {
@@ -119,7 +124,12 @@ public record InternalTopics(Optional<Short> replication, Map<String, String> ov
       needed.put(TopicConfig.MIN_COMPACTION_LAG_MS_CONFIG, millis(TopicRules.VIEW_COMPACTION_LAG));
     }
     return new InternalTopic(
-        topic.name(), topic.partitions(), replication, needed, overrides, topic.kind() == Layout.Kind.SHUFFLE ? withSegments(SHUFFLE_SEGMENT_BYTES) : PREFERRED);
+        topic.name(),
+        topic.partitions(),
+        replication,
+        needed,
+        overrides,
+        topic.kind() == Layout.Kind.SHUFFLE ? withSegments(SHUFFLE_SEGMENT_BYTES) : PREFERRED);
   }
 
   private static String millis(Duration time) {

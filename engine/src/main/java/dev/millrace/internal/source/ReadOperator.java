@@ -208,13 +208,15 @@ public final class ReadOperator extends Operator implements Outputs {
                     hold(),
                     still ->
                         String.format(
-                            "The watermark of '%s' has stood at %s for %d s, so no later window"
-                                + " can close. Partition %s holds it, with a backlog of %d.",
-                            name(),
-                            BoundedWindow.formatTimestamp(Instant.ofEpochMilli(hold())),
-                            still.toSeconds(),
-                            slowest.position.partition(),
-                            slowest.position.records())));
+                                "The watermark of '%s' has stood at %s for %d s, so no later window"
+                                    + " can close. Partition %s holds it, with a backlog of %d. %s",
+                                name(),
+                                BoundedWindow.formatTimestamp(Instant.ofEpochMilli(hold())),
+                                still.toSeconds(),
+                                slowest.position.partition(),
+                                slowest.position.records(),
+                                task.flow().pause())
+                            .strip()));
   }
 
   private Optional<Reading> slowest() {

@@ -28,7 +28,10 @@ public enum ProgressRow {
    * (index 0).
    */
   READ_WATERMARK(5),
-  /** This row holds a keyed step's input watermark (index 0), its output watermark (index 1), or the processing time at which the former last rose while clock timers waited for a view (index 2). */
+  /**
+   * This row holds a keyed step's input watermark (index 0), its output watermark (index 1), or the
+   * processing time at which the former last rose while clock timers waited for a view (index 2).
+   */
   KEYED_WATERMARK(6),
   /** This row is 1 once an Impulse has emitted. */
   STARTED(7),

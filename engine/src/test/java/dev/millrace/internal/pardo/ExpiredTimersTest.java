@@ -2,8 +2,8 @@ package dev.millrace.internal.pardo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.binding.TopicBindings;
+import dev.millrace.internal.io.InputOffsets;
 import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
@@ -165,7 +165,8 @@ class ExpiredTimersTest {
     for (Stage stage : plan.stages()) {
       Tasks.HeapRows own = rows.computeIfAbsent(stage.id(), unused -> new Tasks.HeapRows());
       StageTask task =
-          new StageTask(new TaskContext(instance, stage, 0, own, this::deliver), instance.metrics());
+          new StageTask(
+              new TaskContext(instance, stage, 0, own, this::deliver), instance.metrics());
       tasksByInput.put(LAYOUT.inputs(stage).get(0), task);
       stateful = stage.name().startsWith("Alarm") ? task : stateful;
     }
