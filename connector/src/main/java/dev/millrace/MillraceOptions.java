@@ -54,7 +54,7 @@ public interface MillraceOptions extends PipelineOptions {
 
   @Description(
       "How long a transaction may stay open. The output of one call must be sent within it. A"
-          + " longer one can delay output after a crash. The default is 10, and 60 under TestMillraceRunner.")
+          + " short one can let a broker's crash split a transaction. The default is 60.")
   @Nullable Integer getTransactionTimeoutSeconds();
 
   void setTransactionTimeoutSeconds(@Nullable Integer value);

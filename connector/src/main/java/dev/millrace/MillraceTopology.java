@@ -80,7 +80,7 @@ public final class MillraceTopology implements AutoCloseable {
     PlannedApplication application =
         Applications.plan(pipeline, pipeline.getOptions().as(MillraceOptions.class));
     try {
-      return ClusterWait.repeat(application.options(), () -> new MillraceTopology(application));
+      return ClusterWait.repeat(application, () -> new MillraceTopology(application));
     } catch (RuntimeException | Error e) {
       Utils.closeQuietly(application, "the application");
       throw e;

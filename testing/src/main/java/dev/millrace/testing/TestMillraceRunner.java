@@ -27,12 +27,6 @@ import org.apache.beam.sdk.testing.TestPipeline;
  * pipeline that reads topics needs a cluster, or else {@link MillraceTestDriver}.
  */
 public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
-  /**
-   * The default timeout is long, because a test's machine is busy, and no other instance has to
-   * wait for its transaction to time out.
-   */
-  private static final int TRANSACTION_SECONDS = 60;
-
   private final MillraceOptions options;
 
   private TestMillraceRunner(MillraceOptions options) {
@@ -57,9 +51,7 @@ public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
   private PipelineResult onCluster(Pipeline pipeline) {
     String id = options.getApplicationId();
     String stateDir = options.getStateDir();
-    Integer timeout = options.getTransactionTimeoutSeconds();
     try (TemporaryApplication temporary = new TemporaryApplication(options)) {
-      options.setTransactionTimeoutSeconds(timeout == null ? TRANSACTION_SECONDS : timeout);
       options.setApplicationId(temporary.id());
       options.setStateDir(temporary.directory().toString());
       try (Started run = new Started(MillraceRunner.fromOptions(options).run(pipeline), options)) {
@@ -69,7 +61,6 @@ public final class TestMillraceRunner extends PipelineRunner<PipelineResult> {
     } finally {
       options.setApplicationId(id);
       options.setStateDir(stateDir);
-      options.setTransactionTimeoutSeconds(timeout);
     }
   }
 

@@ -10,9 +10,7 @@ import java.time.Duration;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 
@@ -108,10 +106,7 @@ final class BrokerKillRounds implements AutoCloseable {
   }
 
   private void start(String name, int round) throws IOException {
-    List<String> words = new ArrayList<>(site.words());
-    words.addAll(List.of(job.name(), name));
-    Path log = site.file(name + "-" + round + ".log");
-    instances.put(name, new ChildJvm(log, Rig.JVM_OPTIONS, RunningTotal.class, words));
+    instances.put(name, job.startJvm(site, name, site.file(name + "-" + round + ".log")));
   }
 
   private void readFor(Duration time) {

@@ -3,8 +3,10 @@ package dev.millrace.faults;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.testing.support.ChildJvm;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +19,7 @@ import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.KV;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.StreamsConfig;
@@ -39,7 +42,7 @@ enum RunningTotal {
     }
   },
 
-  /** With the shuffle, the threads and the timeouts that Millrace has by default. */
+  /** With the shuffle, the threads and the session that Millrace has by default. */
   PLAIN_STREAMS {
     @Override
     void start(Site site, String instance) {
@@ -73,11 +76,22 @@ enum RunningTotal {
               Map.entry("producer.retry.backoff.ms", 10));
       KafkaStreams streams = new KafkaStreams(builder.build(), new StreamsConfig(settings));
       streams.setUncaughtExceptionHandler(cause -> StreamThreadExceptionResponse.REPLACE_THREAD);
+      // It commits and leaves the group on SIGTERM, as Millrace does.
+      CloseOptions leaving =
+          CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP);
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> streams.close(leaving)));
       streams.start();
     }
   };
 
   abstract void start(Site site, String instance);
+
+  /** Starts an instance in a JVM of its own. */
+  ChildJvm startJvm(Site site, String instance, Path log) throws IOException {
+    List<String> words = new ArrayList<>(site.words());
+    words.addAll(List.of(name(), instance));
+    return new ChildJvm(log, Rig.JVM_OPTIONS, RunningTotal.class, words);
+  }
 
   static long numberOf(String line) {
     return Long.parseLong(line.substring(0, line.indexOf(' ')));

@@ -10,11 +10,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.options.PipelineOptionsFactory;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
@@ -56,6 +59,16 @@ record Site(String servers, String id, String input, String output, String direc
               .filter(name -> name.startsWith(id))
               .toList();
       Cluster.await(admin.deleteTopics(own).all());
+    }
+  }
+
+  /** Returns the ids of the group's members that have partitions. */
+  Set<String> busyMembers() {
+    try (Cluster cluster = new Cluster(Map.of("bootstrap.servers", servers))) {
+      return cluster.members(id).stream()
+          .filter(member -> !member.assignment().topicPartitions().isEmpty())
+          .map(MemberDescription::consumerId)
+          .collect(Collectors.toSet());
     }
   }
 

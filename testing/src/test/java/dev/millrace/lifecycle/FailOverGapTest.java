@@ -40,11 +40,12 @@ class FailOverGapTest {
   @TempDir Path dir;
 
   @Test
-  void theGapIsAtMostHalfThatOfPlainKafkaStreams() throws IOException {
+  void theGapIsAtMostFiveSecondsAndHalfThatOfPlainKafkaStreams() throws IOException {
     Duration millrace = gap(InstanceProcess.Job.RUNNING_SUM);
     Duration plain = gap(InstanceProcess.Job.PLAIN_STREAMS_COUNT);
 
     System.out.printf("Gap after kill -9: Millrace %s, plain Kafka Streams %s%n", millrace, plain);
+    assertThat(millrace).isLessThanOrEqualTo(Duration.ofSeconds(5));
     assertThat(millrace).isLessThanOrEqualTo(plain.dividedBy(2));
   }
 

@@ -118,18 +118,7 @@ class FaultTest {
 
   /** As a stream thread's, but the broker would not abort it before the test has given up. */
   private static Producer<String, String> openTransaction(App app, String id, String topic) {
-    Map<String, Object> settings =
-        Map.of(
-            "bootstrap.servers",
-            app.servers(),
-            "transactional.id",
-            id + "-" + UUID.randomUUID() + "-1",
-            "transaction.timeout.ms",
-            600_000);
-    Producer<String, String> producer =
-        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
-    producer.initTransactions();
-    producer.beginTransaction();
+    Producer<String, String> producer = OpenCommit.begin(app, id + "-" + UUID.randomUUID() + "-1");
     KEYS.forEach(key -> producer.send(new ProducerRecord<>(topic, key, "uncommitted")));
     producer.flush();
     return producer;

@@ -202,7 +202,7 @@ class LostMarkersTest {
     allow(ResourceType.TOPIC, OFFSETS, AclOperation.READ);
 
     try (Cluster secured = new Cluster(user)) {
-      MarkerRepair markers = new MarkerRepair(secured, user, group, List.of());
+      MarkerRepair markers = new MarkerRepair(secured, group, List.of());
       assertThatThrownBy(() -> markers.repair(group, OptionalLong.empty()))
           .hasMessageContainingAll("COMMIT marker", OFFSETS + "-1", "Grant Alter on the cluster");
 
@@ -301,8 +301,7 @@ class LostMarkersTest {
   }
 
   private static MarkerRepair markersOf(App app) {
-    return new MarkerRepair(
-        cluster, Map.of("bootstrap.servers", app.servers()), app.id(), List.of(app.output()));
+    return new MarkerRepair(cluster, app.id(), List.of(app.output()));
   }
 
   private static boolean repairs(MarkerRepair markers, String transactionalId) {

@@ -116,6 +116,17 @@ enum Defect {
             }
           }),
 
+  /** A transaction is aborted although it has committed in some partitions, as Kafka's own is. */
+  ABORTS_AN_UNRECORDED_COMMIT(
+      "The output",
+      parts ->
+          new ThreadProducer(parts) {
+            @Override
+            protected void lookForCommitMarkers() {
+              // The other partitions and the offsets get an abort marker.
+            }
+          }),
+
   /** A producer registers while its commit is on its way, and so never learns the outcome. */
   REGISTERS_WITH_A_COMMIT_IN_DOUBT(
       "The output",

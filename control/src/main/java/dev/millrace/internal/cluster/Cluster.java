@@ -24,11 +24,15 @@ import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.DescribeTransactionsOptions;
+import org.apache.kafka.clients.admin.ListTransactionsOptions;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.admin.TransactionDescription;
+import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
@@ -40,6 +44,7 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /**
@@ -67,6 +72,7 @@ public final class Cluster implements AutoCloseable {
 
   private final Admin admin;
   private final String address;
+  private final BrokerRequests requests;
 
   public Cluster(Map<String, Object> adminSettings) {
     Map<String, Object> settings = withShortRequests(adminSettings);
@@ -74,6 +80,7 @@ public final class Cluster implements AutoCloseable {
     settings.put(AdminClientConfig.METADATA_MAX_AGE_CONFIG, METADATA_AGE.toMillis());
     settings.putIfAbsent(AdminClientConfig.RETRY_BACKOFF_MS_CONFIG, RETRY_MILLIS);
     this.address = String.valueOf(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
+    this.requests = new BrokerRequests(adminSettings);
     this.admin = Admin.create(settings);
   }
 
@@ -88,6 +95,10 @@ public final class Cluster implements AutoCloseable {
 
   public Admin admin() {
     return admin;
+  }
+
+  public BrokerRequests requests() {
+    return requests;
   }
 
   public String address() {
@@ -258,6 +269,23 @@ public final class Cluster implements AutoCloseable {
                 admin.describeConsumerGroups(List.of(group)).describedGroups().get(group)))
         .map(ConsumerGroupDescription::members)
         .orElse(List.of());
+  }
+
+  /** Returns what its coordinator knows of a transactional id, if it knows the id. */
+  Optional<TransactionDescription> transaction(String transactionalId) {
+    DescribeTransactionsOptions options =
+        new DescribeTransactionsOptions().timeoutMs(WrittenPartitions.TIMEOUT_MILLIS);
+    return awaitUnless(
+        TransactionalIdNotFoundException.class,
+        admin.describeTransactions(List.of(transactionalId), options).description(transactionalId));
+  }
+
+  /** Lists transactions. A broker that is down does not hide what the others know. */
+  List<TransactionListing> transactions(ListTransactionsOptions filter) {
+    filter.timeoutMs(WrittenPartitions.TIMEOUT_MILLIS);
+    return await(admin.listTransactions(filter).byBrokerId()).values().stream()
+        .flatMap(answer -> awaitUnless(ApiException.class, answer).orElse(List.of()).stream())
+        .toList();
   }
 
   /**

@@ -2,6 +2,7 @@ package dev.millrace.internal.cluster;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -10,16 +11,17 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
-import org.apache.kafka.clients.admin.DescribeTransactionsOptions;
+import org.apache.kafka.clients.admin.ListTransactionsOptions;
 import org.apache.kafka.clients.admin.ProducerState;
 import org.apache.kafka.clients.admin.TransactionDescription;
+import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ClusterAuthorizationException;
-import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.requests.TransactionResult;
+import org.apache.kafka.common.requests.WriteTxnMarkersRequest;
 import org.apache.kafka.common.requests.WriteTxnMarkersRequest.TxnMarkerEntry;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,23 +41,29 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Registering also ends a transaction that is open, and hides whether a commit got there first.
  * So {@link #repair} lets an owner register over an open transaction only if no commit is known to
- * be on its way, and each of the transaction's partitions has a leader.
+ * be on its way, each of the transaction's partitions has a leader, and none has {@linkplain
+ * UnrecordedCommits its commit marker}.
  */
 public final class MarkerRepair {
   private static final Logger LOG = LoggerFactory.getLogger(MarkerRepair.class);
 
   /** Under this protocol each end of a transaction raises the epoch, which fences late markers. */
-  private static final short PROTOCOL_WITH_EPOCH_BUMP = 2;
+  static final short PROTOCOL_WITH_EPOCH_BUMP = 2;
 
   private static final short OLDER_PROTOCOL = 1;
 
   /**
    * These ids belong to this process. They outlive its clients, which a timeout makes it replace.
+   * Each has the time at which its transaction was first found still open.
    */
-  private static final Set<String> COMMITS_IN_DOUBT = ConcurrentHashMap.newKeySet();
+  private static final Map<String, OptionalLong> COMMITS_IN_DOUBT = new ConcurrentHashMap<>();
+
+  /** A commit that a coordinator has been able to take for this long is no longer on its way. */
+  private static final Duration LONGEST_DOUBT = Duration.ofSeconds(10);
 
   private final Cluster cluster;
-  private final MarkerWriter writer;
+  private final ApplicationGroup group;
+  private final SplitCheck splits;
   private final WrittenPartitions partitions;
   private final Set<OpenTransaction> undecided = ConcurrentHashMap.newKeySet();
 
@@ -68,14 +76,11 @@ public final class MarkerRepair {
   private record Scope(Predicate<TopicPartition> mayLack, boolean ownerMayGoOn) {}
 
   /** Takes the topics that the application is known to write. */
-  public MarkerRepair(
-      Cluster cluster,
-      Map<String, Object> adminSettings,
-      String applicationId,
-      Collection<String> topics) {
+  public MarkerRepair(Cluster cluster, String applicationId, Collection<String> topics) {
     this.cluster = cluster;
-    this.writer = new MarkerWriter(adminSettings);
+    this.group = new ApplicationGroup(cluster, applicationId);
     this.partitions = new WrittenPartitions(cluster, applicationId, topics);
+    this.splits = new SplitCheck(cluster, applicationId, partitions);
   }
 
   WrittenPartitions partitions() {
@@ -117,7 +122,7 @@ public final class MarkerRepair {
   }
 
   private OptionalLong repair(String transactionalId, OptionalLong lastProducerId, Scope scope) {
-    Optional<TransactionDescription> found = describe(transactionalId);
+    Optional<TransactionDescription> found = cluster.transaction(transactionalId);
     if (found.isEmpty()) {
       return OptionalLong.empty();
     }
@@ -129,11 +134,12 @@ public final class MarkerRepair {
       }
       case ONGOING -> {
         // The transaction before it was checked before this one began.
-        if (COMMITS_IN_DOUBT.contains(transactionalId)) {
+        if (new UnrecordedCommits(cluster).complete(transactionalId, last, scope.ownerMayGoOn())) {
+          throw new KafkaException("Its commit is being completed.");
+        }
+        if (isInDoubt(transactionalId)) {
           throw new KafkaException("Its commit has timed out, and is not decided yet.");
         }
-        WrittenPartitions.withoutLeader(cluster, last.topicPartitions())
-            .ifPresent(MarkerRepair::throwNoLeader);
       }
       default -> throw new KafkaException("Its coordinator is in state " + last.state() + ".");
     }
@@ -145,9 +151,33 @@ public final class MarkerRepair {
     repair(transactionalId, OptionalLong.empty(), new Scope(partition -> true, !ownerHasLeft));
   }
 
+  /** Throws an {@link IllegalStateException} if the id's last transaction was split for good. */
+  public void requireUnsplit(String transactionalId) {
+    cluster.transaction(transactionalId).ifPresent(last -> splits.check(transactionalId, last));
+  }
+
+  /** Does the same for each id that the application has used. */
+  public void requireNoneSplit() {
+    cluster
+        .transactions(
+            new ListTransactionsOptions().filterStates(List.of(TransactionState.COMPLETE_ABORT)))
+        .stream()
+        .map(TransactionListing::transactionalId)
+        .filter(group::owns)
+        .forEach(this::requireUnsplit);
+  }
+
+  private static boolean isInDoubt(String transactionalId) {
+    long now = System.nanoTime();
+    OptionalLong since =
+        COMMITS_IN_DOUBT.computeIfPresent(
+            transactionalId, (id, first) -> OptionalLong.of(first.orElse(now)));
+    return since != null && now - since.getAsLong() < LONGEST_DOUBT.toNanos();
+  }
+
   /** Notes that a commit of this id may still reach its coordinator. */
   public static void commitTimedOut(String transactionalId) {
-    COMMITS_IN_DOUBT.add(transactionalId);
+    COMMITS_IN_DOUBT.put(transactionalId, OptionalLong.empty());
   }
 
   private void writeMissing(
@@ -158,7 +188,7 @@ public final class MarkerRepair {
             .filter(open -> open.producerId() == last.producerId() || open.producerId() == formerId)
             .toList();
     // Only if the coordinator stood still meanwhile are these not the records of a new transaction.
-    if (!missing.isEmpty() && !describe(transactionalId).equals(Optional.of(last))) {
+    if (!missing.isEmpty() && !cluster.transaction(transactionalId).equals(Optional.of(last))) {
       throw new KafkaException("Its coordinator has moved on.");
     }
     for (OpenTransaction open : missing) {
@@ -172,13 +202,9 @@ public final class MarkerRepair {
     leaders.forEach(
         (partition, leader) -> {
           if (leader.isEmpty() && scope.mayLack().test(partition)) {
-            throwNoLeader(partition);
+            throw WrittenPartitions.noLeader(partition);
           }
         });
-  }
-
-  private static void throwNoLeader(TopicPartition partition) {
-    throw new KafkaException(partition + " has no leader.");
   }
 
   /** A producer id that has been replaced had used up its epochs. */
@@ -201,15 +227,15 @@ public final class MarkerRepair {
       throw new KafkaException(problem);
     }
     try {
-      writer.write(
-          leader,
+      TxnMarkerEntry marker =
           new TxnMarkerEntry(
               open.producerId(),
               (short) epoch,
               open.coordinatorEpoch(),
               outcome.get(),
               List.of(open.partition()),
-              epoch > open.epoch() ? PROTOCOL_WITH_EPOCH_BUMP : OLDER_PROTOCOL));
+              epoch > open.epoch() ? PROTOCOL_WITH_EPOCH_BUMP : OLDER_PROTOCOL);
+      cluster.requests().send(leader, new WriteTxnMarkersRequest.Builder(List.of(marker)));
     } catch (ClusterAuthorizationException e) {
       throw new KafkaException(
           "Kafka has lost the %s marker of %s. Grant Alter on the cluster, so that it can be written."
@@ -235,16 +261,5 @@ public final class MarkerRepair {
             || (state == TransactionState.EMPTY && (epochsAhead == 1 || epochsAhead == 2))
         ? Optional.of(TransactionResult.ABORT)
         : Optional.empty();
-  }
-
-  private Optional<TransactionDescription> describe(String transactionalId) {
-    DescribeTransactionsOptions options =
-        new DescribeTransactionsOptions().timeoutMs(WrittenPartitions.TIMEOUT_MILLIS);
-    return Cluster.awaitUnless(
-        TransactionalIdNotFoundException.class,
-        cluster
-            .admin()
-            .describeTransactions(List.of(transactionalId), options)
-            .description(transactionalId));
   }
 }

@@ -1,16 +1,12 @@
 package dev.millrace.internal.cluster;
 
 import java.time.Duration;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.admin.ListTransactionsOptions;
-import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
-import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.slf4j.Logger;
@@ -18,7 +14,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Finds the transactions that stay open in an application's partitions, and logs what waits for
- * them. It has lost markers written, since their owner may be dead. Not thread-safe.
+ * them. It has lost markers written and abandoned transactions ended, since their owner may be
+ * dead. Not thread-safe.
  */
 public final class OpenTransactionWatch {
   private static final Logger LOG = LoggerFactory.getLogger(OpenTransactionWatch.class);
@@ -27,17 +24,19 @@ public final class OpenTransactionWatch {
 
   private final Cluster cluster;
   private final AbandonedTransactions abandoned;
+  private final ApplicationGroup group;
   private final String applicationId;
-  private final Duration transactionTimeout;
+  private final Duration patience;
   private Map<OpenTransaction, Long> firstSeen = Map.of();
   private long lastLook = System.nanoTime() - INTERVAL.toNanos();
   private long lastWarning = System.nanoTime() - REPEAT.toNanos();
 
-  public OpenTransactionWatch(Cluster cluster, String applicationId, Duration transactionTimeout) {
+  public OpenTransactionWatch(Cluster cluster, String applicationId, Duration patience) {
     this.cluster = cluster;
     this.abandoned = new AbandonedTransactions(cluster, applicationId);
+    this.group = new ApplicationGroup(cluster, applicationId);
     this.applicationId = applicationId;
-    this.transactionTimeout = transactionTimeout;
+    this.patience = patience;
   }
 
   /**
@@ -63,11 +62,12 @@ public final class OpenTransactionWatch {
       if (!lasting.isEmpty()) {
         Map<Long, String> owners = owners(lasting);
         warn(lasting, owners, restoring, now);
-        Set<String> left = abandoned.ofInstancesThatLeft(owners.values());
+        Set<String> left = abandoned.ofThreadsThatLeft(owners.values(), memberId -> false);
         // Another application that writes the same topic may not keep the rule that a repair needs.
         owners.values().stream()
-            .filter(abandoned::isOwn)
+            .filter(group::owns)
             .forEach(id -> repair(markers, id, left.contains(id)));
+        left.forEach(abandoned::end);
       }
     } catch (InterruptException e) {
       throw e;
@@ -79,17 +79,11 @@ public final class OpenTransactionWatch {
   private Map<Long, String> owners(List<OpenTransaction> transactions) {
     ListTransactionsOptions options =
         new ListTransactionsOptions()
-            .filterProducerIds(transactions.stream().map(OpenTransaction::producerId).toList())
-            .timeoutMs(WrittenPartitions.TIMEOUT_MILLIS);
+            .filterProducerIds(transactions.stream().map(OpenTransaction::producerId).toList());
     Map<Long, String> owners = new HashMap<>();
-    // A broker that is down must not hide what the others know.
-    for (KafkaFuture<Collection<TransactionListing>> answer :
-        Cluster.await(cluster.admin().listTransactions(options).byBrokerId()).values()) {
-      for (TransactionListing listing :
-          Cluster.awaitUnless(ApiException.class, answer).orElse(List.of())) {
-        owners.put(listing.producerId(), listing.transactionalId());
-      }
-    }
+    cluster
+        .transactions(options)
+        .forEach(listing -> owners.put(listing.producerId(), listing.transactionalId()));
     return owners;
   }
 
@@ -101,7 +95,7 @@ public final class OpenTransactionWatch {
     for (OpenTransaction open : lasting) {
       Duration age = Duration.ofNanos(now - firstSeen.getOrDefault(open, now));
       boolean holdsRestore = restoring && isChangelog(open.partition().topic());
-      if (holdsRestore || age.compareTo(transactionTimeout) > 0) {
+      if (holdsRestore || age.compareTo(patience) > 0) {
         LOG.warn(
             "{} {} cannot pass {}, which has been open for at least {} s.",
             holdsRestore ? "A restore of" : "Readers of",

@@ -11,9 +11,11 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.DescribeProducersOptions;
+import org.apache.kafka.clients.admin.DescribeProducersResult;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ProducerState;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -106,23 +108,52 @@ final class WrittenPartitions {
       partitions = List.of(partitions.get(index));
     }
     for (TopicPartitionInfo each : partitions) {
-      leaders.put(
-          new TopicPartition(topic.name(), each.partition()),
-          Optional.ofNullable(each.leader()).filter(leader -> !leader.isEmpty()));
+      leaders.put(new TopicPartition(topic.name(), each.partition()), leader(each));
     }
   }
 
-  /** Returns one of the partitions that has no leader now. */
-  static Optional<TopicPartition> withoutLeader(Cluster cluster, Set<TopicPartition> partitions) {
+  static boolean holdsOffsets(TopicPartition partition) {
+    return partition.topic().equals(OFFSETS_TOPIC);
+  }
+
+  /** Returns the leaders of those of the partitions that exist, and throws if one has none now. */
+  static Map<TopicPartition, Node> requireLeaders(Cluster cluster, Set<TopicPartition> partitions) {
     Set<String> names = partitions.stream().map(TopicPartition::topic).collect(Collectors.toSet());
-    return cluster.askAnyBroker(names, Duration.ofMillis(TIMEOUT_MILLIS)).values().stream()
-        .flatMap(
-            topic ->
-                topic.partitions().stream()
-                    .filter(each -> each.leader() == null || each.leader().isEmpty())
-                    .map(each -> new TopicPartition(topic.name(), each.partition())))
-        .filter(partitions::contains)
-        .findFirst();
+    Map<TopicPartition, Node> leaders = new HashMap<>();
+    for (TopicDescription topic :
+        cluster.askAnyBroker(names, Duration.ofMillis(TIMEOUT_MILLIS)).values()) {
+      for (TopicPartitionInfo each : topic.partitions()) {
+        TopicPartition partition = new TopicPartition(topic.name(), each.partition());
+        if (partitions.contains(partition)) {
+          leaders.put(partition, leader(each).orElseThrow(() -> noLeader(partition)));
+        }
+      }
+    }
+    return leaders;
+  }
+
+  private static Optional<Node> leader(TopicPartitionInfo partition) {
+    return Optional.ofNullable(partition.leader()).filter(leader -> !leader.isEmpty());
+  }
+
+  static KafkaException noLeader(TopicPartition partition) {
+    return new KafkaException(partition + " has no leader.");
+  }
+
+  /** Returns a producer's state in those of the partitions that know it, and that may be read. */
+  static Map<TopicPartition, ProducerState> statesOf(
+      Cluster cluster, long producerId, Set<TopicPartition> partitions) {
+    DescribeProducersOptions options = new DescribeProducersOptions().timeoutMs(TIMEOUT_MILLIS);
+    DescribeProducersResult answers = cluster.admin().describeProducers(partitions, options);
+    Map<TopicPartition, ProducerState> states = new HashMap<>();
+    for (TopicPartition partition : partitions) {
+      Cluster.awaitUnless(TopicAuthorizationException.class, answers.partitionResult(partition))
+          .stream()
+          .flatMap(answer -> answer.activeProducers().stream())
+          .filter(producer -> producer.producerId() == producerId)
+          .forEach(producer -> states.put(partition, producer));
+    }
+    return states;
   }
 
   /** The producers that each of the partitions has seen. */

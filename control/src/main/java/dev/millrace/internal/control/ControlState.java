@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * pause                   a version byte, while a snapshot asks the instances to pause
  * rewrite                 a {@link RewriteProgress}
  * drain                   a version byte
+ * heartbeat               a {@link Heartbeat}, which is no part of the state
  * task/STAGE/PARTITION    a {@link TaskProgress}
  * topic/NAME              a version byte, then the id of one of the application's topics
  * </pre>

@@ -53,6 +53,14 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
     return consumers.stream().anyMatch(GuardedConsumer::isMember);
   }
 
+  /** Returns the member id of each stream thread that has joined, with its generation. */
+  Map<String, Integer> memberships() {
+    Map<String, Integer> all = new HashMap<>();
+    consumers.forEach(
+        each -> each.membership().ifPresent(it -> all.put(it.getKey(), it.getValue())));
+    return all;
+  }
+
   /** Returns whether the group has rebalanced since the last call. */
   boolean takeRejoined() {
     return consumers.stream().map(GuardedConsumer::takeRejoined).toList().contains(true);

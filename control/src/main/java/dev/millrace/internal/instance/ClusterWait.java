@@ -2,6 +2,7 @@ package dev.millrace.internal.instance;
 
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.start.InstanceOptions;
+import dev.millrace.internal.start.PlannedApplication;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -23,6 +24,11 @@ public final class ClusterWait {
   /** Returns the result of the first attempt that works, on a cluster that has answered before. */
   public static <T> T repeat(InstanceOptions options, Supplier<T> attempt) {
     return repeatIf(options, () -> true, attempt);
+  }
+
+  /** Does the same for an attempt that may have to read past a crashed instance's transaction. */
+  public static <T> T repeat(PlannedApplication application, Supplier<T> attempt) {
+    return StartFencing.during(application, () -> repeat(application.options(), attempt));
   }
 
   /**

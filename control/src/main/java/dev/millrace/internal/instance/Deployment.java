@@ -19,6 +19,7 @@ import dev.millrace.internal.start.StartDecision;
 import dev.millrace.internal.status.StatusSource;
 import java.io.IOException;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -51,6 +52,7 @@ public final class Deployment implements AutoCloseable {
   private final ControlFollower follower;
   private final GroupFollower groups;
   private final PatternWatch patterns;
+  private final PeerWatch peers;
   private final AtomicBoolean closed = new AtomicBoolean();
   private final AtomicBoolean draining = new AtomicBoolean();
 
@@ -71,13 +73,17 @@ public final class Deployment implements AutoCloseable {
     written.addAll(manifest.topics());
     written.add(application.control().partition().topic());
     plan.steps(Step.class).forEach(step -> step.outputTopic().ifPresent(written::add));
-    this.markers =
-        new MarkerRepair(
-            application.cluster(), application.clientSettings().admin(), application.id(), written);
+    this.markers = new MarkerRepair(application.cluster(), application.id(), written);
+    markers.requireNoneSplit();
+    Map<String, Object> limits = application.producerLimits();
     this.clients =
         new Clients(
             manifest.inputPartitions(),
-            (settings, listener) -> new MarkerCheckingProducer(settings, listener, markers));
+            (given, listener) -> {
+              Map<String, Object> settings = new HashMap<>(given);
+              settings.putAll(limits);
+              return new MarkerCheckingProducer(settings, listener, markers);
+            });
     this.offsets = manifest.reads().open(application.clientSettings());
     try {
       this.host =
@@ -121,6 +127,8 @@ public final class Deployment implements AutoCloseable {
     this.patterns =
         new PatternWatch(application.id(), plan, manifest.reads(), application.cluster());
     patterns.start();
+    this.peers = new PeerWatch(application, clients);
+    peers.start();
   }
 
   public Host host() {
@@ -227,7 +235,8 @@ public final class Deployment implements AutoCloseable {
 
   /** Stops the deployment's own threads, which is safe while a stream thread still runs. */
   void detach() {
-    try (offsets;
+    try (peers;
+        offsets;
         follower;
         groups) {
       patterns.close();

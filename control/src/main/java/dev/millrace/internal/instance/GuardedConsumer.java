@@ -30,6 +30,7 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   private volatile long polledAt;
 
   private volatile int generation = NO_GENERATION;
+  private volatile String memberId = "";
 
   GuardedConsumer(
       Map<String, Object> settings,
@@ -106,6 +107,7 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
     }
     int now = groupMetadata().generationId();
     if (now != generation) {
+      memberId = groupMetadata().memberId();
       generation = now;
       rejoined.set(true);
     }
@@ -114,6 +116,12 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
 
   boolean isMember() {
     return generation != NO_GENERATION;
+  }
+
+  /** Returns the member id and its generation, while this consumer is a member. */
+  Optional<Map.Entry<String, Integer>> membership() {
+    int now = generation;
+    return now == NO_GENERATION ? Optional.empty() : Optional.of(Map.entry(memberId, now));
   }
 
   boolean takeRejoined() {

@@ -64,12 +64,12 @@ final class Health implements AutoCloseable {
     this.abandoned = new AbandonedTransactions(application.cluster(), application.id());
     this.openTransactions =
         new OpenTransactionWatch(
-            application.cluster(), application.id(), application.transactionTimeout());
+            application.cluster(), application.id(), application.commitPatience());
     this.outages = new OutageWatch(application.cluster());
     this.stall =
         new StallWatch(
             Duration.ofSeconds(application.options().stallTimeoutSeconds()),
-            application.transactionTimeout().multipliedBy(2).plus(REPEAT));
+            application.commitPatience().multipliedBy(2).plus(REPEAT));
     this.thread = new Thread(this::watch, application.id() + "-millrace-health");
     thread.setDaemon(true);
   }
@@ -137,7 +137,7 @@ final class Health implements AutoCloseable {
     Clients clients = run.deployment().clients();
     Optional<Throwable> failed =
         Optional.ofNullable(restartCause.getAndSet(null)).or(clients::takeFailure);
-    Optional<Exception> stuck = clients.stuckFor(application.transactionTimeout());
+    Optional<Exception> stuck = clients.stuckFor(application.commitPatience());
     boolean rebalanced = run.takeRebalanced();
     boolean failing = failed.isPresent() || stuck.isPresent();
     if (!failing
@@ -168,7 +168,9 @@ final class Health implements AutoCloseable {
       }
       return Observation.OUTAGE;
     }
-    if (failing) {
+    // On a healthy cluster, a transaction may take all of its timeout.
+    if (failed.isPresent()
+        || (failing && clients.stuckFor(application.transactionTimeout()).isPresent())) {
       lastCause = failed.or(() -> stuck).orElseThrow();
       String what =
           failed.isPresent() ? "A transaction failed, and will be done again" : "No commit";
@@ -224,11 +226,6 @@ final class Health implements AutoCloseable {
 
   @Override
   public void close() {
-    thread.interrupt();
-    try {
-      thread.join();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    Threads.stop(thread);
   }
 }

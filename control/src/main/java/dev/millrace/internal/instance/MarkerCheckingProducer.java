@@ -58,7 +58,12 @@ final class MarkerCheckingProducer extends WatchedProducer {
   @Override
   public void initTransactions() {
     // Registering makes the coordinator forget the last outcome, and aborts what is still open.
-    awaitRepair(() -> markers.repair(transactionalId, producerId));
+    awaitRepair(
+        () -> {
+          OptionalLong found = markers.repair(transactionalId, producerId);
+          markers.requireUnsplit(transactionalId);
+          return found;
+        });
     boolean isNew = producerId.isEmpty();
     super.initTransactions();
     awaitRepair(

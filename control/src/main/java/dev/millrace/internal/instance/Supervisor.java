@@ -66,7 +66,7 @@ public final class Supervisor {
   public static Supervisor start(PlannedApplication application) {
     try {
       return ClusterWait.repeat(
-          application.options(),
+          application,
           () -> {
             Supervisor instance = new Supervisor(application);
             instance.begin();
@@ -257,7 +257,7 @@ public final class Supervisor {
   }
 
   private Duration grace() {
-    return application.transactionTimeout().plus(GRACE_BEYOND_TRANSACTION);
+    return application.commitPatience().plus(GRACE_BEYOND_TRANSACTION);
   }
 
   private void forgetShutdownHook() {

@@ -17,6 +17,7 @@ import dev.millrace.internal.upgrade.PipelineVersion;
 import java.time.Duration;
 import java.util.Map;
 import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.streams.StreamsConfig;
 
 /**
@@ -102,6 +103,26 @@ public record PlannedApplication(
 
   public Duration transactionTimeout() {
     return Duration.ofSeconds(options.streams().transactionSeconds());
+  }
+
+  /** Returns how long a commit may take before it counts as stuck, and a stop gives it up. */
+  public Duration commitPatience() {
+    return Duration.ofSeconds(options.streams().patienceSeconds());
+  }
+
+  /** Returns whether only the session timeout may take this instance out of the group. */
+  public boolean asksToKeepItsTasks() {
+    return StreamsSettings.asksToKeepItsTasks(streamsSettings);
+  }
+
+  /** Returns the settings that lower a producer's defaults to what the brokers accept. */
+  public Map<String, Object> producerLimits() {
+    String most = cluster.brokerSettings().get("transaction.max.timeout.ms");
+    return options.streams().transactionTimeoutSeconds() == null
+            && most != null
+            && Long.parseLong(most) < transactionTimeout().toMillis()
+        ? Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, most)
+        : Map.of();
   }
 
   @Override

@@ -24,7 +24,7 @@ public record StreamsSettings(
     @Nullable Integer transactionTimeoutSeconds) {
   /**
    * This is the shortest session that a broker accepts by default. It is how long a crash goes
-   * unnoticed.
+   * unnoticed if no other instance sees the heartbeats stop.
    */
   private static final int SESSION_MILLIS = 6_000;
 
@@ -33,7 +33,17 @@ public record StreamsSettings(
 
   private static final int MOST_DEFAULT_THREADS = 4;
 
-  private static final int DEFAULT_TRANSACTION_SECONDS = 10;
+  /**
+   * The broker's abort can split a transaction whose coordinator has crashed, so it must come well
+   * after the next coordinator has taken over. Instances end abandoned transactions much sooner.
+   */
+  private static final int DEFAULT_TRANSACTION_SECONDS = 60;
+
+  private static final int DEFAULT_PATIENCE_SECONDS = 10;
+
+  int patienceSeconds() {
+    return Objects.requireNonNullElse(transactionTimeoutSeconds, DEFAULT_PATIENCE_SECONDS);
+  }
 
   int transactionSeconds() {
     return Objects.requireNonNullElse(transactionTimeoutSeconds, DEFAULT_TRANSACTION_SECONDS);
@@ -62,6 +72,13 @@ public record StreamsSettings(
         .map(key -> Duration.ofMillis(Long.parseLong(String.valueOf(settings.get(key)).strip())))
         .findFirst()
         .orElseThrow();
+  }
+
+  /** Returns whether the user has given a longer session, or a static membership. */
+  static boolean asksToKeepItsTasks(Map<String, Object> settings) {
+    return sessionTimeout(settings).toMillis() > SESSION_MILLIS
+        || settings.keySet().stream()
+            .anyMatch(name -> name.endsWith(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG));
   }
 
   private Map<String, Object> defaults() {

@@ -30,6 +30,8 @@ public enum Fault {
   SLOW_VIEWS,
   /** The coordinator ends a transaction, but leaves out some of its markers. */
   LOST_MARKERS,
+  /** A commit reaches some partitions, but the next coordinator has no record of it. */
+  UNRECORDED_COMMIT,
   /** The brokers are away, maybe for longer than a transaction may last. */
   BROKER_OUTAGE
 }

@@ -54,6 +54,7 @@ public class ThreadProducer {
    * only when the partitions have leaders.
    */
   private ProducerSession register() {
+    lookForCommitMarkers();
     Runnable outage = commitTimedOut ? this::markersOftenGetLost : () -> {};
     if (commitTimedOut) {
       awaitOutcome(outage);
@@ -62,6 +63,11 @@ public class ThreadProducer {
     ProducerSession next = simulation.kafka.initTransactions(transactionalId, outage);
     checkMarkers();
     return next;
+  }
+
+  /** Registering aborts what is open, unless a commit of it is found and completed first. */
+  protected void lookForCommitMarkers() {
+    simulation.kafka.completeUnrecordedCommit(transactionalId);
   }
 
   /** Waits until the late commit, or else the coordinator's timeout, has ended the transaction. */
@@ -144,6 +150,14 @@ public class ThreadProducer {
         case 0 -> session.commit();
         case 1 -> session.commitLate(simulation.environment.random().nextInt(1000));
         default -> simulation.environment.trace(transactionalId, "The commit is lost.");
+      }
+      commitTimedOut = true;
+      throw new TimeoutException("The commit has timed out.");
+    }
+    if (simulation.faults.happens(Fault.UNRECORDED_COMMIT, transactionalId)) {
+      session.commitUnrecorded();
+      if (simulation.environment.oneIn(2)) {
+        throw process.kill();
       }
       commitTimedOut = true;
       throw new TimeoutException("The commit has timed out.");

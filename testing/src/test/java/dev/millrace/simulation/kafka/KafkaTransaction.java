@@ -19,6 +19,9 @@ final class KafkaTransaction {
   final Set<PartitionLog> logs = new LinkedHashSet<>();
   boolean committed;
 
+  /** Some partitions have its commit marker, although the coordinator calls it open. */
+  boolean partlyCommitted;
+
   /** The coordinator has skipped these markers, and believes that it has written them. */
   final List<SimulatedKafka.Marker> lostMarkers = new ArrayList<>();
 

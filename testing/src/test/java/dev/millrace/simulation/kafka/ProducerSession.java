@@ -48,6 +48,20 @@ public final class ProducerSession {
     lateCommitMillis = kafka.now() + delayMillis;
   }
 
+  /** Sends a commit whose coordinator is killed before another broker has a copy of it. */
+  public void commitUnrecorded() {
+    checkEpoch();
+    if (open != null) {
+      kafka.commitPartly(open);
+    }
+  }
+
+  void completeUnrecordedCommit() {
+    if (open != null && open.partlyCommitted) {
+      end(true);
+    }
+  }
+
   /** Kafka Streams ignores the refusal of an abort, since the fence has aborted already. */
   public void abort() {
     end(false);
@@ -95,6 +109,8 @@ public final class ProducerSession {
     if (kafka.now() >= lateCommitMillis) {
       end(true);
     } else if (open != null && open.beganMillis < timedOutIfBefore) {
+      // The guarantee holds only if some instance looks at the transaction before its timeout.
+      completeUnrecordedCommit();
       fence(false);
       awaitMarkers();
     }

@@ -140,9 +140,27 @@ public final class SimulatedKafka {
       markers.add(new Marker(transaction, null));
       transaction.markersDue++;
     }
-    if (commit) {
+    if (commit && !transaction.partlyCommitted) {
       transaction.records.forEach(onCommit);
     }
+  }
+
+  /** Does what a restarted broker does with a commit that only its own log has. */
+  void commitPartly(KafkaTransaction transaction) {
+    List<PartitionLog> reached =
+        transaction.logs.stream().filter(log -> random.nextBoolean()).toList();
+    if (!reached.isEmpty()) {
+      transaction.committed = true;
+      transaction.partlyCommitted = true;
+      reached.forEach(log -> log.mark(transaction));
+      transaction.records.forEach(onCommit);
+    }
+  }
+
+  /** Does what the module {@code control} does before it lets a transaction be aborted. */
+  public void completeUnrecordedCommit(String transactionalId) {
+    Optional.ofNullable(sessions.get(transactionalId))
+        .ifPresent(ProducerSession::completeUnrecordedCommit);
   }
 
   void awaitMarkers(KafkaTransaction transaction) {

@@ -1,6 +1,7 @@
 package dev.millrace.testing.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.testing.Broker;
 import dev.millrace.testing.internal.broker.BrokerMain;
@@ -14,6 +15,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A broker in its own JVM, which a test can kill and start again with the same port and data. */
 public final class BrokerProcess implements Broker {
@@ -21,8 +24,10 @@ public final class BrokerProcess implements Broker {
 
   private final Path directory;
   private final List<String> settings;
+  private final Supplier<List<String>> jvmOptions;
   private String address = "127.0.0.1:0";
   private Process process;
+  private @Nullable Process freezer;
 
   /**
    * Starts a broker that keeps its data and its log under {@code directory}.
@@ -30,6 +35,13 @@ public final class BrokerProcess implements Broker {
    * @param settings each as {@code name=value}
    */
   public BrokerProcess(Path directory, String... settings) throws IOException {
+    this(directory, List::of, settings);
+  }
+
+  /** Does the same, and asks at each start for more options of its JVM. */
+  public BrokerProcess(Path directory, Supplier<List<String>> jvmOptions, String... settings)
+      throws IOException {
+    this.jvmOptions = jvmOptions;
     this.directory = directory;
     this.settings = List.of(settings);
     restart();
@@ -38,19 +50,11 @@ public final class BrokerProcess implements Broker {
   /** Starts the broker again after {@link #kill} or {@link #close}, and waits until it is ready. */
   public void restart() throws IOException {
     Path log = directory.resolve("broker.log");
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx512m",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-                "-cp",
-                System.getProperty("java.class.path"),
-                BrokerMain.class.getName(),
-                address.substring(address.indexOf(':') + 1),
-                directory.resolve("data").toString()));
+    List<String> options = new ArrayList<>(ChildJvm.FRUGAL);
+    options.addAll(jvmOptions.get());
+    List<String> command = ChildJvm.command(options, BrokerMain.class);
+    command.add(address.substring(address.indexOf(':') + 1));
+    command.add(directory.resolve("data").toString());
     command.addAll(settings);
     process =
         new ProcessBuilder(command)
@@ -66,7 +70,13 @@ public final class BrokerProcess implements Broker {
 
   /** Stops all its threads for a while. The future completes when they go on. */
   public CompletableFuture<?> freeze(int seconds) throws IOException {
-    return Signals.freeze(process, seconds).onExit();
+    freezer = Signals.freeze(process, seconds);
+    return freezer.onExit();
+  }
+
+  /** Ends a {@link #freeze} early. */
+  public void thaw() {
+    Signals.thaw(requireNonNull(freezer));
   }
 
   /** Ends the process as {@code kill -9} does. */
@@ -81,7 +91,13 @@ public final class BrokerProcess implements Broker {
    * @return whether a commit had been decided
    */
   public boolean killDuringCommit() throws IOException {
+    return killDuringCommit(() -> {});
+  }
+
+  /** Does the same for a commit that the action begins. */
+  public boolean killDuringCommit(Runnable action) throws IOException {
     try (TransactionLogTail log = new TransactionLogTail(directory.resolve("data"))) {
+      action.run();
       boolean decided = log.awaitDecidedCommit(Duration.ofSeconds(3));
       kill();
       return decided;

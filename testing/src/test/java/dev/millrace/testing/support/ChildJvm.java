@@ -41,8 +41,9 @@ public final class ChildJvm implements AutoCloseable {
     command.add("-Dorg.slf4j.simpleLogger.log.dev.millrace=info");
     command.add("-Dorg.slf4j.simpleLogger.showDateTime=true");
     command.add("-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS");
+    command.addAll(List.of("-cp", System.getProperty("java.class.path")));
     command.addAll(jvmOptions);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.add(main.getName());
     return command;
   }
 

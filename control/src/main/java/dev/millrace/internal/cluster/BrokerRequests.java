@@ -14,62 +14,58 @@ import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.metrics.Metrics;
-import org.apache.kafka.common.requests.WriteTxnMarkersRequest;
-import org.apache.kafka.common.requests.WriteTxnMarkersRequest.TxnMarkerEntry;
-import org.apache.kafka.common.requests.WriteTxnMarkersResponse;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.AbstractRequest;
+import org.apache.kafka.common.requests.AbstractResponse;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.internals.LogContext;
 
 /**
- * Sends a transaction's marker to a partition's leader, as the coordinator does. Kafka's admin
- * client has that request only for aborts, so this uses the network client below it.
+ * Sends the requests that Kafka's admin client lacks, through the network client below it. Each has
+ * a connection of its own, so they are for rare events. Thread-safe.
  */
-final class MarkerWriter {
+public final class BrokerRequests {
   private static final int TIMEOUT_MILLIS = 5_000;
 
   private final Map<String, Object> adminSettings;
 
-  MarkerWriter(Map<String, Object> adminSettings) {
+  BrokerRequests(Map<String, Object> adminSettings) {
     this.adminSettings = adminSettings;
   }
 
-  /** Returns once the marker is replicated, or throws what the broker said. */
-  void write(Node leader, TxnMarkerEntry marker) {
+  /** Returns the broker's answer, or throws an error that the answer holds. */
+  public AbstractResponse send(Node broker, AbstractRequest.Builder<?> body) {
     try (Metrics metrics = new Metrics();
-        NetworkClient client = open(leader, metrics)) {
-      if (!NetworkClientUtils.awaitReady(client, leader, Time.SYSTEM, TIMEOUT_MILLIS)) {
-        throw new NetworkException("No connection to " + leader);
+        NetworkClient client = open(broker, metrics)) {
+      if (!NetworkClientUtils.awaitReady(client, broker, Time.SYSTEM, TIMEOUT_MILLIS)) {
+        throw new NetworkException("No connection to " + broker);
       }
       ClientRequest request =
-          client.newClientRequest(
-              leader.idString(),
-              new WriteTxnMarkersRequest.Builder(List.of(marker)),
-              Time.SYSTEM.milliseconds(),
-              true);
-      WriteTxnMarkersResponse response =
-          (WriteTxnMarkersResponse)
-              NetworkClientUtils.sendAndReceive(client, request, Time.SYSTEM).responseBody();
-      response.errorCounts().keySet().forEach(error -> error.maybeThrow());
+          client.newClientRequest(broker.idString(), body, Time.SYSTEM.milliseconds(), true);
+      AbstractResponse answer =
+          NetworkClientUtils.sendAndReceive(client, request, Time.SYSTEM).responseBody();
+      answer.errorCounts().keySet().forEach(Errors::maybeThrow);
+      return answer;
     } catch (IOException e) {
-      throw new NetworkException("No answer from " + leader, e);
+      throw new NetworkException("No answer from " + broker, e);
     }
   }
 
-  private NetworkClient open(Node leader, Metrics metrics) {
+  private NetworkClient open(Node broker, Metrics metrics) {
     AdminClientConfig config = new AdminClientConfig(adminSettings);
     return ClientUtils.createNetworkClient(
         config,
         config.getList(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG),
-        "millrace-markers",
+        "millrace-repair",
         metrics,
-        "markers",
+        "repair",
         new LogContext(),
         new ApiVersions(),
         Time.SYSTEM,
         /* maxInFlightRequestsPerConnection= */ 1,
         TIMEOUT_MILLIS,
         /* metadata= */ null,
-        new ManualMetadataUpdater(List.of(leader)),
+        new ManualMetadataUpdater(List.of(broker)),
         new DefaultHostResolver(),
         /* throttleTimeSensor= */ null,
         /* clientTelemetrySender= */ null);
