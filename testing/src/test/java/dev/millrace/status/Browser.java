@@ -57,6 +57,25 @@ final class Browser implements AutoCloseable {
     call("POST", "/url", Map.of("url", url));
   }
 
+  /** Makes the page this large, as on a device with such a screen. */
+  void resize(int width, int height) throws Exception {
+    Object screen =
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", width < 600);
+    call(
+        "POST",
+        "/goog/cdp/execute",
+        Map.of("cmd", "Emulation.setDeviceMetricsOverride", "params", screen));
+  }
+
+  /** Returns whether the top of the first element that a CSS selector finds is on the screen. */
+  boolean shows(String selector) throws Exception {
+    return evaluate(
+            "const box = document.querySelector(arguments[0]).getBoundingClientRect();"
+                + " return [box.height > 0 && box.top >= 0 && box.top < innerHeight]",
+            selector)
+        .contains("true");
+  }
+
   /** The strings that a script returns as an array. */
   List<String> evaluate(String script, Object... arguments) throws Exception {
     List<String> strings = new ArrayList<>();

@@ -86,6 +86,10 @@ class RoutedQueriesTest {
       assertThatThrownBy(() -> first.queryKey("Tally", "0", Duration.millis(300)))
           .isInstanceOf(IllegalStateException.class)
           .hasMessageContaining("gave no answer within 300 ms");
+      eventually(
+          () ->
+              assertThatThrownBy(() -> first.queryKey("Tally", "0", Duration.millis(300)))
+                  .hasMessageContaining("A call of 'Tally"));
       RELEASED.countDown();
       assertThat(tallies(first).get(0)).isEqualTo(2);
     } finally {

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.KvCoder;
@@ -43,6 +44,11 @@ record Shop(String id, String orders, String prices, String revenue) {
   static final String MARKUP = "<script>";
   static final int PARTITIONS = 4;
 
+  /** Pricing an order of this customer waits for a permit of {@link #SLOW_SERVICE}. */
+  static final String SLOW_CUSTOMER = "slow";
+
+  static final Semaphore SLOW_SERVICE = new Semaphore(0);
+
   static Shop create() {
     Topics topics = Topics.shared();
     return new Shop(
@@ -70,6 +76,7 @@ record Shop(String id, String orders, String prices, String revenue) {
         pipeline
             .apply("Prices", read(prices).withoutMetadata())
             .apply(
+                "Every three",
                 Window.<KV<String, String>>configure()
                     .triggering(Repeatedly.forever(AfterPane.elementCountAtLeast(3)))
                     .accumulatingFiredPanes())
@@ -77,7 +84,7 @@ record Shop(String id, String orders, String prices, String revenue) {
     pipeline
         .apply("Orders", read(orders).withoutMetadata())
         .apply("Price", ParDo.of(new Price(table)).withSideInputs(table))
-        .apply(Window.into(FixedWindows.of(Duration.standardMinutes(1))))
+        .apply("Minutes", Window.into(FixedWindows.of(Duration.standardMinutes(1))))
         .apply("Revenue per minute", Sum.longsPerKey())
         .apply(MARKUP, GroupByKey.create())
         .apply("Format", MapValues.into(TypeDescriptors.strings()).via(Object::toString))
@@ -132,6 +139,9 @@ record Shop(String id, String orders, String prices, String revenue) {
     public void price(ProcessContext context) {
       priced.inc();
       KV<String, String> order = context.element();
+      if (order.getKey().equals(SLOW_CUSTOMER)) {
+        SLOW_SERVICE.acquireUninterruptibly();
+      }
       context.output(
           KV.of(order.getKey(), Long.valueOf(context.sideInput(table).get(order.getValue()))));
     }

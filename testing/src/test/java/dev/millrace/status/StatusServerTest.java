@@ -89,22 +89,19 @@ class StatusServerTest {
                   .singleElement()
                   .extracting(StatusServerTest::entries)
                   .isEqualTo(3.0));
+      JsonNode status = Local.JSON.readTree(server.get("/status.json").body());
+      assertThat(status.get("metrics"))
+          .anyMatch(
+              metric ->
+                  metric.path("name").asText().equals("priced")
+                      && metric.get("value").asLong() == 9);
+      assertThat(status.get("history")).isNotEmpty();
       assertThat(result.isReady()).isTrue();
       eventually(() -> assertMetersOfARunningShop(registry, shop));
     } finally {
       result.cancel();
     }
-    assertThat(result.isReady()).isFalse();
-    assertThat(result.isHealthy()).isTrue();
-    assertThat(result.problems()).isEmpty();
-    eventually(
-        () ->
-            assertThat(registry.getMeters())
-                .extracting(meter -> meter.getId().getName())
-                .allMatch(name -> name.matches("millrace\\.(instance|beam)\\..*")));
-    assertThat(registry.get("millrace.instance.ready").gauge().value()).isZero();
-    assertThat(registry.get("millrace.beam.counter").tag("name", "priced").gauge().value())
-        .isEqualTo(9);
+    assertWhatIsLeftAtTheEnd(result, registry);
     binder.close();
     assertThat(registry.getMeters()).isEmpty();
     assertThatThrownBy(() -> server.get("/health")).isInstanceOf(IOException.class);
@@ -121,6 +118,21 @@ class StatusServerTest {
           .hasMessageContaining("--statusPort");
       assertThat(admin.listTopics().names().get()).noneMatch(name -> name.startsWith(shop.id()));
     }
+  }
+
+  private static void assertWhatIsLeftAtTheEnd(MillraceResult result, MeterRegistry registry)
+      throws Exception {
+    assertThat(result.isReady()).isFalse();
+    assertThat(result.isHealthy()).isTrue();
+    assertThat(result.problems()).isEmpty();
+    eventually(
+        () ->
+            assertThat(registry.getMeters())
+                .extracting(meter -> meter.getId().getName())
+                .allMatch(name -> name.matches("millrace\\.(instance|beam)\\..*")));
+    assertThat(registry.get("millrace.instance.ready").gauge().value()).isZero();
+    assertThat(registry.get("millrace.beam.counter").tag("name", "priced").gauge().value())
+        .isEqualTo(9);
   }
 
   private static void assertMetersOfARunningShop(MeterRegistry registry, Shop shop) {

@@ -16,6 +16,7 @@ import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.start.PlannedApplication;
 import dev.millrace.internal.start.StartDecision;
+import dev.millrace.internal.status.Monitor;
 import dev.millrace.internal.status.StatusSource;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -171,6 +172,10 @@ public final class Deployment implements AutoCloseable {
   /** Returns the application's own topics, and the outputs that its steps name. */
   Set<String> writtenTopics() {
     return written;
+  }
+
+  Monitor monitor() {
+    return application.monitor();
   }
 
   MarkerRepair markers() {

@@ -52,9 +52,14 @@ final class StreamsRun implements Run {
           changed.run();
           return StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
         });
+    RestoreProgress restores = new RestoreProgress(deployment.monitor());
+    streams.setGlobalStateRestoreListener(restores);
     streams.setStateListener(
         (state, before) -> {
           rebalanced.set(true);
+          if (state == KafkaStreams.State.RUNNING || state.hasCompletedShutdown()) {
+            restores.close();
+          }
           if (before == KafkaStreams.State.RUNNING) {
             unsettledSince = System.nanoTime();
           }

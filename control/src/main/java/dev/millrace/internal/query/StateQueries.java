@@ -9,11 +9,13 @@ import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.runtime.LocalQueries;
+import dev.millrace.internal.runtime.LongCall;
 import dev.millrace.internal.state.ValueCoders;
 import dev.millrace.query.KeyState;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -208,7 +210,7 @@ public final class StateQueries {
               .orElseThrow(
                   () -> new UnavailableException("It is moving, or has too many queries.")));
     } catch (TimeoutException e) {
-      throw new UnavailableException(whyNoCommit());
+      throw new UnavailableException(whyNoCommit(now.host(), step.stage()));
     } catch (InterruptedException e) {
       throw UnavailableException.interrupted();
     } catch (ExecutionException e) {
@@ -220,8 +222,15 @@ public final class StateQueries {
     }
   }
 
-  private static String whyNoCommit() {
-    return "It has not committed in that time: it is busy, or waits for Kafka. Try again.";
+  private static String whyNoCommit(Host host, Stage stage) {
+    return host.longCalls().stream()
+        .filter(call -> stage.steps().stream().anyMatch(step -> step.name().equals(call.step())))
+        .max(Comparator.comparing(LongCall::running))
+        .map(
+            call ->
+                "A call of '%s' has run for %d s there."
+                    .formatted(call.step(), call.running().toSeconds()))
+        .orElse("It has not committed in that time: it is busy, or waits for Kafka. Try again.");
   }
 
   private static UnavailableException notRunning() {

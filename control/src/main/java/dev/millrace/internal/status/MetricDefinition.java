@@ -6,6 +6,7 @@ package dev.millrace.internal.status;
  */
 enum MetricDefinition {
   READY("instance", "ready", false, "1 if the instance is at work, else 0."),
+  PROBLEMS("instance", "problems", false, "How many things the status page says are wrong."),
   COMMITS("instance", "commits", true, "Transactions committed."),
   ABORTS("instance", "aborts", true, "Transactions aborted."),
   ELEMENTS("task", "elements", true, "Elements taken in since the task was assigned."),

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** Holds the value of one metric at one moment. */
 record MetricValue(MetricDefinition definition, Map<String, String> labels, double value) {
 
-  /** Reads the metrics that still mean something once the instance has ended. */
-  static List<MetricValue> atEnd(@Nullable StatusSource source) {
+  /** Reads the metrics that still mean something once the instance has ended, or before it runs. */
+  static List<MetricValue> atRest(@Nullable StatusSource source) {
     return source == null
         ? List.of(new MetricValue(MetricDefinition.READY, Map.of(), 0))
         : ofInstance(source.host(), false);
@@ -73,6 +73,13 @@ record MetricValue(MetricDefinition definition, Map<String, String> labels, doub
       return Double.NEGATIVE_INFINITY;
     }
     return watermark >= Watermarks.END ? Double.POSITIVE_INFINITY : watermark / 1000.0;
+  }
+
+  /** Reads the user's own Beam metrics. */
+  static List<MetricValue> ofBeam(Host host) {
+    List<MetricValue> metricValues = new ArrayList<>();
+    addBeamMetrics(host.metrics().allMetrics(), metricValues);
+    return metricValues;
   }
 
   private static void addBeamMetrics(MetricQueryResults all, List<MetricValue> metricValues) {

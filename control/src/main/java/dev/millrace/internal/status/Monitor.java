@@ -11,10 +11,10 @@ import java.io.InputStream;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
@@ -39,7 +39,7 @@ public final class Monitor implements AutoCloseable {
   private final String application;
   private final String instance;
   private final StateQueries queries;
-  private final Rates rates = new Rates();
+  private final Trends trends = new Trends();
   private final @Nullable StatusServer server;
   private final JmxBeans beans;
   private final ScheduledExecutorService sampler;
@@ -84,7 +84,7 @@ public final class Monitor implements AutoCloseable {
       server.start(routes);
     }
     beans = new JmxBeans(application, instance);
-    beans.show(metricValues());
+    sample();
     sampler = Executors.newSingleThreadScheduledExecutor(threads);
     sampler.scheduleWithFixedDelay(this::sample, 1, 1, TimeUnit.SECONDS);
   }
@@ -116,7 +116,8 @@ public final class Monitor implements AutoCloseable {
     return next;
   }
 
-  private List<WorkProgress.Report> work() {
+  /** Returns how far each piece of work is that has begun and not ended. */
+  public List<WorkProgress.Report> work() {
     work.removeIf(WorkProgress::isClosed);
     return work.stream().map(WorkProgress::report).toList();
   }
@@ -127,7 +128,9 @@ public final class Monitor implements AutoCloseable {
 
   /** Returns what is wrong now, in sentences for people. */
   public List<String> problems() {
-    return Optional.ofNullable(source).flatMap(now -> now.trouble().get()).stream().toList();
+    return trends.problems().stream()
+        .map(problem -> problem.what() + " " + problem.advice())
+        .toList();
   }
 
   /** Returns the metrics that JMX shows, which are at most a second old. */
@@ -145,6 +148,7 @@ public final class Monitor implements AutoCloseable {
         "/page.css", request -> file("page.css", "text/css"),
         "/page.js", request -> file("page.js", "text/javascript"),
         "/graph.js", request -> file("graph.js", "text/javascript"),
+        "/summary.js", request -> file("summary.js", "text/javascript"),
         "/text.js", request -> file("text.js", "text/javascript"),
         "/health", request -> health(),
         "/ready", request -> Reply.text(isReady() ? 200 : 503, state()),
@@ -154,7 +158,7 @@ public final class Monitor implements AutoCloseable {
                     200,
                     "application/json",
                     JSON.writeValueAsBytes(
-                        Status.of(application, instance, state(), source, rates, work()))),
+                        Status.of(application, instance, state(), source, trends, work()))),
         "/metrics",
             request ->
                 new Reply(
@@ -199,9 +203,10 @@ public final class Monitor implements AutoCloseable {
 
   private List<MetricValue> metricValues() {
     StatusSource now = source;
-    return now == null
-        ? List.of(new MetricValue(MetricDefinition.READY, Map.of(), 0))
-        : MetricValue.of(now);
+    List<MetricValue> values =
+        new ArrayList<>(now == null ? MetricValue.atRest(null) : MetricValue.of(now));
+    values.add(new MetricValue(MetricDefinition.PROBLEMS, Map.of(), trends.problems().size()));
+    return values;
   }
 
   private void sample() {
@@ -210,9 +215,11 @@ public final class Monitor implements AutoCloseable {
         server.endOverdueRequests();
       }
       StatusSource now = source;
-      if (now != null && server != null) {
-        rates.sample(now.committed().get(), millis());
-      }
+      trends.sample(
+          now == null ? null : now.reports(),
+          millis(),
+          System.currentTimeMillis(),
+          conditions -> InstanceDiagnosis.of(now, work(), conditions));
       beans.show(metricValues());
     } catch (RuntimeException e) {
       LOG.warn("Could not read the metrics.", e);
@@ -223,7 +230,7 @@ public final class Monitor implements AutoCloseable {
   public void close() {
     sampler.shutdown();
     queries.close();
-    beans.close(MetricValue.atEnd(source));
+    beans.close(MetricValue.atRest(source));
     if (server != null) {
       server.close();
     }

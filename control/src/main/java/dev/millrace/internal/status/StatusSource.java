@@ -1,7 +1,6 @@
 package dev.millrace.internal.status;
 
 import dev.millrace.internal.host.Host;
-import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.ViewSpec;
 import dev.millrace.internal.progress.TaskProgress;
@@ -27,8 +26,8 @@ public record StatusSource(
     return host.application().plan();
   }
 
-  Layout layout() {
-    return host.application().layout();
+  Reports reports() {
+    return new Reports(plan(), host.application().layout(), committed.get());
   }
 
   /** Returns the size of this instance's copy of a view. */

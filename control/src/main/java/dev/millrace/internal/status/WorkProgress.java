@@ -15,7 +15,7 @@ public final class WorkProgress implements AutoCloseable {
    * @param secondsLeft an estimate from the pace so far, if there has been any progress
    * @param idleSeconds how long it has been since the last progress
    */
-  record Report(
+  public record Report(
       String what,
       String unit,
       long done,

@@ -1,7 +1,10 @@
 // This file draws topics and stages in rows, from the sources down.
-import {count, element, fill, plural, rate, time} from './text.js';
+import {count, element, fill, plural, rate, shortName, svg, time} from './text.js';
 
-const SVG = 'http://www.w3.org/2000/svg';
+// These are the least width of a box with its gap, and the room for edges beside the boxes, in pixels.
+const BOX_WIDTH = 300;
+const MARGINS = 40;
+const LANES = 4;
 
 /** Returns the nodes and edges of a status. A topic that is both read and written appears twice. */
 function graphOf(stages) {
@@ -60,37 +63,44 @@ function figure(label, value, className = '') {
   return element('span', `figure ${className}`, element('small', '', label), element('b', '', value));
 }
 
-/** The user chose the first part of a name, and Beam usually the rest. */
-function name(stage) {
-  const [first, ...rest] = stage.name.split(/(?=\/)/);
-  return element('span', 'name', first, element('small', '', rest.join('')));
+/** Explains a view's size where that is zero, or is so most of the time. */
+function sizeNote(view) {
+  if (view?.expires) return 'Each window is deleted once it has been read, so 0 is normal.';
+  return view && !view.entries ? 'No pane with entries has come yet.' : '';
 }
 
 function card(stage, now) {
-  const tasks = stage.done ? 'done' : plural(stage.partitions, 'task');
+  const paused = stage.tasks.filter((task) => task.pause).length;
+  const tasks = stage.done ? 'done' : plural(stage.partitions, 'task') + (paused ? `, ${paused} paused` : '');
+  const [name, ...steps] = new Set([stage.name, ...stage.steps].map(shortName));
   const figures = stage.view
       ? [figure('entries', count(stage.view.entries), 'entries'), figure('windows', count(stage.view.windows))]
       : [figure('rate', rate(stage.rate), 'rate'), figure('backlog', count(stage.backlog))];
   return [
-    element('span', 'title', name(stage), element('small', '', `${stage.kind} · ${tasks}`)),
-    element('span', 'figures', ...figures,
-        figure('late', count(stage.droppedLate), stage.droppedLate ? 'bad' : ''),
+    element('span', 'title', element('span', 'name', name), element('small', '', `${stage.kind} · ${tasks}`)),
+    element('span', 'steps', ...steps.map((step) => element('span', 'step', step))),
+    element('span', 'figures', ...figures, figure('late', count(stage.droppedLate), 'late'),
         figure('watermark', time(stage.watermark, now, true))),
+    element('small', 'size-note', sizeNote(stage.view)),
   ];
 }
 
-/** Leaves the bottom of one box for the top of another, or goes round the side to get back up. */
-function route(from, to) {
-  const [x1, y1] = [from.offsetLeft + from.offsetWidth / 2, from.offsetTop + from.offsetHeight];
-  const [x2, y2] = [to.offsetLeft + to.offsetWidth / 2, to.offsetTop];
-  if (y2 > y1 && y2 - y1 < 90) {
-    const middle = (y1 + y2) / 2;
-    return `M${x1},${y1} C${x1},${middle} ${x2},${middle - 4} ${x2},${y2 - 7} V${y2} m-4,-6 l4,6 l4,-6`;
-  }
-  const side = (box) => [box.offsetLeft + box.offsetWidth, box.offsetTop + box.offsetHeight / 2];
-  const [[xa, ya], [xb, yb]] = [side(from), side(to)];
-  const out = Math.max(xa, xb) + 44;
-  return `M${xa},${ya} C${out},${ya} ${out},${yb} ${xb},${yb} m6,-4 l-6,4 l6,4`;
+/** Leaves the bottom of one box for the top of one in the next row. */
+function down(from, to) {
+  const [x1, y1] = [from.offsetLeft + from.offsetWidth / 2, from.parentNode.offsetTop + from.parentNode.offsetHeight];
+  const [x2, y2] = [to.offsetLeft + to.offsetWidth / 2, to.parentNode.offsetTop];
+  const middle = (y1 + y2) / 2;
+  return `M${x1},${from.offsetTop + from.offsetHeight} V${y1} C${x1},${middle} ${x2},${middle - 4} ${x2},${y2 - 7} V${to.offsetTop} m-4,-6 l4,6 l4,-6`;
+}
+
+/** Goes round the boxes through the gaps between rows, and along one of the lanes beside them. */
+function around(from, to, lane, [left, right]) {
+  const onRight = from.offsetLeft + from.offsetWidth / 2 >= (left + right) / 2 - 1;
+  const x = onRight ? right + 8 + 5 * lane : left - 8 - 5 * lane;
+  const at = (box) => box.offsetLeft + box.offsetWidth * (onRight ? 0.7 + 0.04 * lane : 0.3 - 0.04 * lane);
+  const below = from.parentNode.offsetTop + from.parentNode.offsetHeight + 6 + 2 * lane;
+  const above = to.parentNode.offsetTop - 10 - 2 * lane;
+  return `M${at(from)},${from.offsetTop + from.offsetHeight} V${below} H${x} V${above} H${at(to)} V${to.offsetTop} m-4,-6 l4,6 l4,-6`;
 }
 
 export class Graph {
@@ -106,29 +116,46 @@ export class Graph {
     this.#onSelect = onSelect;
   }
 
-  draw(status, selected) {
+  /** Marks the troubled stages, and if the selected one is stuck, the way to what holds it. */
+  draw(status, selected, troubled, stuck) {
     const graph = graphOf(status.stages);
-    const shape = JSON.stringify([[...graph.nodes.keys()], graph.edges]);
+    const perRow = Math.max(1, Math.floor((this.#container.clientWidth - MARGINS) / BOX_WIDTH));
+    const shape = JSON.stringify([[...graph.nodes.keys()], graph.edges, perRow]);
     if (shape !== this.#shape) {
       this.#shape = shape;
-      this.#boxes = new Map([...graph.nodes].map(([id, node]) => [id, this.#box(node)]));
-      const rows = rowsOf(graph).map((row) => element('div', 'row', ...row.map((id) => this.#boxes.get(id))));
-      this.#container.replaceChildren(this.#svg, ...rows.filter(Boolean));
+      this.#layOut(graph, perRow);
     }
-    const chain = (selected?.heldBy ?? []).map((link) => link.stage);
+    const chain = (stuck ? selected.heldBy : []).map((link) => link.stage);
     const root = selected?.heldBy.at(-1);
-    if (root?.kind === 'PARTITION') chain.push(`read:${root.name}`);
+    if (stuck && root?.kind === 'PARTITION') chain.push(`read:${root.name}`);
     for (const [id, {stage}] of graph.nodes) {
       const box = this.#boxes.get(id);
-      box.classList.toggle('holds', chain.includes(id));
+      box.classList.toggle('holds', chain.includes(id) || troubled.includes(id));
       if (stage) {
         box.setAttribute('aria-pressed', stage === selected);
         fill(box, ...card(stage, status.now));
       }
     }
-    this.#svg.replaceChildren(...graph.edges.map((edge) => {
-      const path = document.createElementNS(SVG, 'path');
-      path.setAttribute('d', route(this.#boxes.get(edge.from), this.#boxes.get(edge.to)));
+    this.#drawEdges(graph.edges, chain);
+  }
+
+  /** A row that is too wide for the screen becomes several. */
+  #layOut(graph, perRow) {
+    this.#boxes = new Map([...graph.nodes].map(([id, node]) => [id, this.#box(node)]));
+    const rows = rowsOf(graph).flatMap((row) => Array.from(
+        {length: Math.ceil(row.length / perRow)}, (_, part) => row.slice(part * perRow, (part + 1) * perRow)));
+    this.#container.replaceChildren(this.#svg,
+        ...rows.map((row) => element('div', 'row', ...row.map((id) => this.#boxes.get(id)))));
+  }
+
+  #drawEdges(edges, chain) {
+    const boxes = [...this.#boxes.values()];
+    const sides = [Math.min(...boxes.map((box) => box.offsetLeft)), Math.max(...boxes.map((box) => box.offsetLeft + box.offsetWidth))];
+    let lane = 0;
+    this.#svg.replaceChildren(...edges.map((edge) => {
+      const [from, to] = [this.#boxes.get(edge.from), this.#boxes.get(edge.to)];
+      const adjacent = from.parentNode.nextSibling === to.parentNode;
+      const path = svg('path', {d: adjacent ? down(from, to) : around(from, to, lane++ % LANES, sides)});
       path.classList.toggle('side', Boolean(edge.side));
       path.classList.toggle('holds', chain.some((id, i) => id === edge.to && chain[i + 1] === edge.from));
       return path;

@@ -1,43 +1,50 @@
 // This file fetches the status once a second, and shows it.
 import {Graph} from './graph.js';
-import {count, duration, element, fill, isFiniteTime, plural, rate, time} from './text.js';
+import {problemsOf, showSummary, showVerdict, verdictOf} from './summary.js';
+import {byId, count, duration, element, fill, isFiniteTime, plural, rate, shortName, time} from './text.js';
 
 const REFRESH_MILLIS = 1000;
 const PATIENCE_MILLIS = 5000;
 const WINDOWED = ['group', 'combine', 'stateful'];
 
-const byId = (id) => document.getElementById(id);
-const graph = new Graph(byId('graph'), (id) => { location.hash = id; });
+const narrow = matchMedia('(max-width: 1000px)');
+const graph = new Graph(byId('graph'), select);
 let status;
+let fetchedAt = Date.now();
+let unreachable = false;
+let selectedId = location.hash.slice(1);
+let wasStuck = false;
 
-/**
- * Returns the stage that the address names. Failing that, it returns the one furthest behind among
- * those that fire windows and timers.
- */
+/** Returns the stage that the user chose. Until then it is the page's first choice, which stays. */
 function selectedStage() {
-  const open = status.stages.filter((stage) => !stage.done).sort((a, b) => a.watermark - b.watermark);
-  return status.stages.find((stage) => `#${stage.id}` === location.hash)
-      ?? open.find((stage) => WINDOWED.includes(stage.kind)) ?? open[0] ?? status.stages[0];
+  const withId = (id) => status.stages.find((stage) => stage.id === id);
+  const stage = withId(selectedId) ?? withId(problemsOf(status)[0]?.stages[0])
+      ?? status.stages.find((candidate) => WINDOWED.includes(candidate.kind)) ?? status.stages[0];
+  selectedId = stage?.id ?? selectedId;
+  return stage;
+}
+
+function select(id) {
+  selectedId = id;
+  history.replaceState(null, '', `#${id}`);
+  show();
+  byId('details').scrollIntoView({block: narrow.matches ? 'start' : 'nearest'});
 }
 
 function linkItem(link) {
   const stage = status.stages.find((candidate) => candidate.id === link.stage);
   const task = stage?.tasks.find((candidate) => candidate.partition === link.partition);
-  const where = `${stage?.name ?? link.stage} · task ${link.partition}`;
+  const where = `${shortName(stage?.name ?? link.stage)} · task ${link.partition}`;
   const report = task ? ` · on ${link.instance} · changed ${duration(status.now - task.changedAt)} ago` : '';
   return element('li', '', link.reason, element('small', '', where + report));
 }
 
 function answer(stage) {
-  const name = element('b', '', stage.name);
-  if (stage.done) return [element('p', '', name, ' is done: all its windows have fired.')];
+  if (stage.done) return ['It is done: all its windows have fired.'];
+  if (!isFiniteTime(stage.watermark)) return ['It has no watermark yet, so no window can fire on time.'];
   const behind = status.now - stage.watermark;
-  const position = isFiniteTime(stage.watermark)
-      ? [' has reached ', element('b', '', time(stage.watermark)),
-        behind > 0 ? `, ${duration(behind)} behind the clock.` : '.',
-        ' A window fires on time once the watermark has passed its end.']
-      : [' has no watermark yet, so no window can fire on time.'];
-  return [element('p', '', name, ...position), element('ol', 'chain', ...stage.heldBy.map(linkItem))];
+  return ['Its watermark is at ', element('b', '', time(stage.watermark)),
+    behind > 0 ? `, ${duration(behind)} behind the clock.` : '.', ' A window fires once that has passed its end.'];
 }
 
 function table(headings, rows) {
@@ -45,13 +52,31 @@ function table(headings, rows) {
   return [element('thead', '', line('th', headings)), element('tbody', '', ...rows.map((row) => line('td', row)))];
 }
 
-function showStage(stage) {
+const noted = (text, note) => element('span', '', `${text} `, element('small', '', note));
+
+function showStage(stage, stuck) {
+  fill(byId('stage-title'), stage.name);
   fill(byId('answer'), ...answer(stage));
-  fill(byId('stage-title'), `Tasks of ${stage.name}`);
+  fill(byId('chain'), ...stage.heldBy.map(linkItem));
+  byId('chain').classList.toggle('stuck', stuck);
+  byId('why').hidden = stage.done;
+  if (stuck && !wasStuck) byId('why').open = true;
+  wasStuck = stuck;
   fill(byId('steps'), ...stage.steps.map((step) => element('li', '', step)));
   fill(byId('tasks'), ...table(['Task', 'Rate', 'Backlog', 'Late', 'Watermark'], stage.tasks.map((task) => [
-    element('span', '', `${task.partition} `, element('small', '', task.instance)), rate(task.rate),
+    noted(task.partition, task.instance), task.pause ? noted(rate(task.rate), 'paused') : rate(task.rate),
     count(task.backlog), count(task.droppedLate), time(task.watermark, status.now, true)])));
+  const paused = stage.tasks.find((task) => task.pause);
+  byId('pauses').hidden = !paused;
+  fill(byId('pauses'), paused ? `Task ${paused.partition}: ${paused.pause} That is normal, and keeps the stages in step.` : '');
+}
+
+function showMetrics() {
+  const label = ({name, kind}) => name + kind.replace(/^(counter|gauge|distribution)-?/, ' ').trimEnd();
+  const order = (metric) => `${metric.step} ${metric.namespace} ${label(metric)}`;
+  byId('beam').hidden = !status.metrics.length;
+  fill(byId('metrics'), ...table(['Metric', 'Value'], [...status.metrics].sort((a, b) => order(a).localeCompare(order(b)))
+      .map((metric) => [noted(label(metric), `${metric.namespace} · ${shortName(metric.step)}`), metric.value.toLocaleString('en')])));
 }
 
 function showInstances() {
@@ -60,45 +85,61 @@ function showInstances() {
   fill(byId('instances'), ...table(['Instance', 'Runs', 'Rate', 'Backlog'], names.map((name) => {
     const own = tasks.filter((task) => task.instance === name);
     const sum = (field) => own.reduce((total, task) => total + task[field], 0);
-    return [element('span', '', name, element('small', '', name === status.instance ? ' this one' : '')),
+    return [noted(name, name === status.instance ? 'this one' : ''),
       plural(own.length, 'task'), rate(sum('rate')), count(sum('backlog'))];
   })));
 }
 
-function showState(state, trouble) {
-  byId('state').className = `pill ${state.toLowerCase()}`;
+/** A phone that wakes shows old figures before any fetch has failed, so their age counts too. */
+function showFreshness() {
+  const age = Date.now() - fetchedAt;
+  const stale = unreachable || age > PATIENCE_MILLIS;
+  if (!stale && !status) return;
+  const state = stale ? 'UNREACHABLE' : status.state;
+  const verdict = stale ? {kind: 'failure', text: 'This instance does not answer'} : verdictOf(status);
+  document.body.classList.toggle('stale', stale);
+  document.title = `${verdict.text} · ${status?.application ?? 'Millrace'}`;
+  byId('state').className = `pill ${state.toLowerCase()} ${verdict.kind}`;
   fill(byId('state'), state);
-  byId('trouble').hidden = !trouble;
-  fill(byId('trouble'), trouble ?? '');
+  showVerdict(verdict);
+  byId('trouble').hidden = !stale;
+  const since = status ? `No answer for ${duration(age)}, so the figures are old. ` : '';
+  fill(byId('trouble'), stale ? `${since}Check that this instance runs, or open another one's page.` : '');
 }
 
 function show() {
+  showFreshness();
   if (!status) return;
-  document.title = `${status.application} · Millrace`;
   fill(byId('application'), status.application);
+  showSummary(status);
+  const troubled = problemsOf(status).flatMap((problem) => problem.stages);
   const stage = selectedStage();
-  graph.draw(status, stage);
-  if (stage) showStage(stage);
+  const stuck = problemsOf(status).some((problem) => problem.ofWatermark && problem.stages.includes(stage?.id));
+  byId('pipeline').hidden = byId('details').hidden = !stage;
+  byId('hold-key').hidden = !stuck;
+  graph.draw(status, stage, troubled, stuck);
+  if (stage) showStage(stage, stuck);
+  showMetrics();
   showInstances();
 }
 
 async function refresh() {
-  await fetchStatus();
+  try {
+    const response = await fetch('status.json', {signal: AbortSignal.timeout(PATIENCE_MILLIS)});
+    if (!response.ok) throw new Error(response.statusText);
+    status = await response.json();
+    fetchedAt = Date.now();
+    unreachable = false;
+  } catch {
+    unreachable = true;
+  }
   setTimeout(refresh, REFRESH_MILLIS);
   show();
 }
 
-async function fetchStatus() {
-  try {
-    const response = await fetch('status.json', {signal: AbortSignal.timeout(PATIENCE_MILLIS)});
-    status = await response.json();
-    showState(status.state, status.trouble);
-  } catch {
-    const since = status ? ` These figures are from ${time(status.now)}.` : '';
-    showState('UNREACHABLE', `This instance does not answer.${since}`);
-  }
-}
-
-addEventListener('hashchange', show);
+byId('back').addEventListener('click', () => document.querySelector('[aria-pressed="true"]').scrollIntoView({block: 'center'}));
+addEventListener('hashchange', () => select(location.hash.slice(1)));
 addEventListener('resize', show);
+document.addEventListener('visibilitychange', showFreshness);
+setInterval(() => document.hidden || showFreshness(), REFRESH_MILLIS);
 refresh();

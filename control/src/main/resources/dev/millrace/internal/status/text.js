@@ -10,6 +10,22 @@ const wrapping = (child) => (typeof child === 'string'
     ? child.split(/(?<=\/)(?=[A-Z])/).flatMap((part) => [document.createElement('wbr'), part]).slice(1)
     : child);
 
+export const byId = (id) => document.getElementById(id);
+
+/** Leaves out the parts that Beam adds to the name which the user gave a transform. */
+export function shortName(name) {
+  const parts = name.split('/');
+  const added = /\w\(|\w\.[A-Z]|^(Map|FlatMap|Filter|Keys|Values|(Flat)?MapElements|Map(Keys|Values)|AddKeys|GroupByKey|Init|Remove Kafka Metadata|Kafka ProducerRecord)$/;
+  const end = parts.findIndex((part, index) => index > 0 && added.test(part));
+  return (end < 0 ? parts : parts.slice(0, end)).join('/');
+}
+
+export function svg(tag, attributes) {
+  const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
+  return made;
+}
+
 export function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
