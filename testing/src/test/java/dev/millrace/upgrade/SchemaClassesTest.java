@@ -11,6 +11,7 @@ import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.KvCoder;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
+import org.apache.beam.sdk.schemas.JavaBeanSchema;
 import org.apache.beam.sdk.schemas.JavaFieldSchema;
 import org.apache.beam.sdk.schemas.NoSuchSchemaException;
 import org.apache.beam.sdk.schemas.SchemaRegistry;
@@ -18,6 +19,7 @@ import org.apache.beam.sdk.schemas.annotations.DefaultSchema;
 import org.apache.beam.sdk.state.BagState;
 import org.apache.beam.sdk.state.StateSpec;
 import org.apache.beam.sdk.state.StateSpecs;
+import org.apache.beam.sdk.transforms.Create;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Flatten;
 import org.apache.beam.sdk.transforms.GroupByKey;
@@ -25,12 +27,14 @@ import org.apache.beam.sdk.transforms.MapElements;
 import org.apache.beam.sdk.transforms.MapValues;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.transforms.SerializableFunction;
+import org.apache.beam.sdk.transforms.View;
 import org.apache.beam.sdk.transforms.windowing.FixedWindows;
 import org.apache.beam.sdk.transforms.windowing.GlobalWindows;
 import org.apache.beam.sdk.transforms.windowing.Window;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
+import org.apache.beam.sdk.values.PCollectionView;
 import org.apache.beam.sdk.values.TypeDescriptor;
 import org.apache.beam.sdk.values.TypeDescriptors;
 import org.joda.time.Duration;
@@ -38,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Classes with Beam schemas change between versions, with state and a window open. */
+/** Classes with Beam schemas change between versions, with state, a view and a window open. */
 class SchemaClassesTest {
   @DefaultSchema(JavaFieldSchema.class)
   public static class Place {
@@ -79,13 +83,59 @@ class SchemaClassesTest {
     public String street = "Appia";
   }
 
+  @DefaultSchema(JavaBeanSchema.class)
+  public static class Shop {
+    private String name = "Nord";
+
+    public String getName() {
+      return name;
+    }
+
+    public void setName(String name) {
+      this.name = name;
+    }
+
+    @Override
+    public String toString() {
+      return name;
+    }
+  }
+
+  @DefaultSchema(JavaBeanSchema.class)
+  public static class LaterShop {
+    private @Nullable String chain = "unread";
+    private String name = "unread";
+
+    public @Nullable String getChain() {
+      return chain;
+    }
+
+    public void setChain(@Nullable String chain) {
+      this.chain = chain;
+    }
+
+    public String getName() {
+      return name;
+    }
+
+    public void setName(String name) {
+      this.name = name;
+    }
+
+    @Override
+    public String toString() {
+      return name + " of " + chain;
+    }
+  }
+
   @Test
-  void stateAndOpenWindowsAreKept(@TempDir Path dir) throws Exception {
+  void stateViewsAndOpenWindowsAreKept(@TempDir Path dir) throws Exception {
     try (Releases app = new Releases(dir)) {
       Consumer<Pipeline> first =
           version(
               app,
               Order.class,
+              Shop.class,
               item -> {
                 Order order = new Order();
                 order.item = item;
@@ -93,7 +143,7 @@ class SchemaClassesTest {
               });
       app.send(app.input, "a=pens", "b=ink");
       MillraceResult old = app.start(first);
-      app.expect("a has [7 pens to Main Oslo]", "b has [7 ink to Main Oslo]");
+      app.expect("a has [7 pens to Main Oslo] at Nord", "b has [7 ink to Main Oslo] at Nord");
       old.cancel();
 
       MillraceResult later =
@@ -101,6 +151,7 @@ class SchemaClassesTest {
               version(
                   app,
                   LaterOrder.class,
+                  LaterShop.class,
                   item -> {
                     LaterOrder order = new LaterOrder();
                     order.item = item;
@@ -108,7 +159,7 @@ class SchemaClassesTest {
                   }));
       app.send(app.input, "a=cups");
       String both = "[7 pens (null) to Main null Oslo, 8 cups (gift) to Appia B Rome]";
-      app.expect("a has " + both);
+      app.expect("a has " + both + " at Nord of null");
       later.drain();
       app.expect("a got " + both, "b got [7 ink (null) to Main null Oslo]");
       later.waitUntilFinish();
@@ -117,16 +168,23 @@ class SchemaClassesTest {
     }
   }
 
-  private static <T> Consumer<Pipeline> version(
-      Releases app, Class<T> type, SerializableFunction<String, T> parse)
-      throws NoSuchSchemaException {
+  private static <T, S> Consumer<Pipeline> version(
+      Releases app, Class<T> type, Class<S> shopType, SerializableFunction<String, T> parse)
+      throws NoSuchSchemaException, ReflectiveOperationException {
     Coder<T> coder = SchemaRegistry.createDefault().getSchemaCoder(type);
+    Coder<S> shopCoder = SchemaRegistry.createDefault().getSchemaCoder(shopType);
+    List<S> shops = List.of(shopType.getConstructor().newInstance());
     return pipeline -> {
+      PCollectionView<S> shop =
+          pipeline
+              .apply("Shops", Create.of(shops).withCoder(shopCoder))
+              .apply("Shop", View.asSingleton());
       PCollection<KV<String, T>> orders =
           app.read(pipeline)
               .apply("Parse", MapValues.into(TypeDescriptor.of(type)).via(parse))
               .setCoder(KvCoder.of(StringUtf8Coder.of(), coder));
-      PCollection<String> histories = orders.apply("History", ParDo.of(new History<>(coder)));
+      PCollection<String> histories =
+          orders.apply("History", ParDo.of(new History<>(coder, shop)).withSideInputs(shop));
       PCollection<String> windows =
           orders
               .apply(Window.into(FixedWindows.of(Duration.standardDays(100_000))))
@@ -149,17 +207,21 @@ class SchemaClassesTest {
     @StateId("orders")
     private final StateSpec<BagState<T>> orders;
 
-    History(Coder<T> coder) {
+    private final PCollectionView<?> shop;
+
+    History(Coder<T> coder, PCollectionView<?> shop) {
+      this.shop = shop;
       orders = StateSpecs.bag(coder);
     }
 
     @ProcessElement
     public void process(
         @Element KV<String, T> order,
+        ProcessContext context,
         @StateId("orders") BagState<T> all,
         OutputReceiver<String> out) {
       all.add(order.getValue());
-      out.output(order.getKey() + " has " + sorted(all.read()));
+      out.output(order.getKey() + " has " + sorted(all.read()) + " at " + context.sideInput(shop));
     }
   }
 }

@@ -76,7 +76,7 @@ public final class StoredApplication implements AutoCloseable {
             new Standing(
                 id,
                 found,
-                StoredStage.allOf(id, found, cluster.partitions(found.topics())),
+                StoredStage.allOf(id, found),
                 stable.progress(),
                 all.draining(),
                 instances));

@@ -30,7 +30,7 @@ public final class ApplicationOptions {
   public MillraceOptions toRunnerOptions() {
     MillraceOptions options = cluster.toRunnerOptions();
     options.setApplicationId(id);
-    options.setApplicationId(ControlOptions.applicationId(options));
+    ControlOptions.applicationId(options);
     return options;
   }
 }
