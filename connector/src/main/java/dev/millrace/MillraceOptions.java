@@ -33,11 +33,19 @@ public interface MillraceOptions extends PipelineOptions {
 
   @Description(
       "The partitions of each shuffle topic, and so the most threads that can share a keyed step."
-          + " Fixed at the first start. The default is the largest partition count among the input"
-          + " topics, and at least 4.")
+          + " A start with another count rescales the application, once every instance has stopped."
+          + " Left out, it stays as it is. At the first start, the default is the largest partition"
+          + " count among the input topics, and at least 4.")
   @Nullable Integer getShufflePartitions();
 
   void setShufflePartitions(@Nullable Integer value);
+
+  @Description(
+      "A JSON object that gives keyed steps partition counts of their own, such as {\"Sum\":32}. A"
+          + " change rescales those steps. Left out, the counts stay as they are, and {} ends them.")
+  @Nullable Map<String, Integer> getStepPartitions();
+
+  void setStepPartitions(@Nullable Map<String, Integer> value);
 
   @Description("The threads of this instance. The default is one for each processor, up to 4.")
   @Nullable Integer getStreamThreads();

@@ -73,9 +73,7 @@ class EndingTest {
     assertThat(first.getState()).isEqualTo(State.RUNNING);
     assertThat(first.cancel()).isEqualTo(State.CANCELLED);
     assertThat(app.members()).isZero();
-    assertThatThrownBy(app.runningSum(app.options(dir, "--shufflePartitions=5"))::run)
-        .hasMessageContaining("--shufflePartitions is 5")
-        .hasMessageContaining("first started with 3");
+
     assertThatThrownBy(app.windowedSum(app.options(dir))::run).hasMessageContaining("'Total");
 
     app.sendOnes(KEYS, 1);

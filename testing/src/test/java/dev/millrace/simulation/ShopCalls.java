@@ -58,7 +58,7 @@ final class ShopCalls {
     return id % 7 == 3;
   }
 
-  private static void build(PCollection<KV<String, String>> sales) {
+  static void build(PCollection<KV<String, String>> sales) {
     PCollection<KV<String, String>> windowed =
         sales.apply("Fixed", ShopPipeline.fixed(ShopModel.WINDOW_MILLIS));
     PCollectionView<Long> soFar =

@@ -82,7 +82,7 @@ final class ShopPipeline {
     return new Job(plan, layout, options, List.of(outputs));
   }
 
-  private static void build(PCollection<KV<String, String>> sales) {
+  static void build(PCollection<KV<String, String>> sales) {
     PCollection<KV<String, String>> windowed = sales.apply("Fixed", fixed(ShopModel.WINDOW_MILLIS));
     PCollection<KV<String, Long>> amounts = windowed.apply(ParDo.of(new Amounts()));
     PCollectionView<Long> total =

@@ -50,9 +50,9 @@ class FixtureContentsTest {
   }
 
   @Test
-  void everyTableHasARow() {
+  void everyTableOfTheReleaseHasARow() {
     assertThat(rows.stream().collect(groupingBy(row -> Table.of(row.key()), counting())))
-        .containsOnlyKeys(EnumSet.allOf(Table.class));
+        .containsOnlyKeys(EnumSet.range(Table.IDS, Table.WAITING));
   }
 
   @Test

@@ -9,8 +9,6 @@ import dev.millrace.MillraceResult;
 import dev.millrace.internal.bytes.ByteKey;
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.bytes.ByteWriter;
-import dev.millrace.internal.cluster.Cluster;
-import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Names;
 import dev.millrace.internal.progress.TaskProgress;
 import dev.millrace.internal.shuffle.Frame;
@@ -23,8 +21,6 @@ import dev.millrace.internal.viewstore.ViewRecord;
 import dev.millrace.internal.viewstore.ViewStore;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,12 +29,7 @@ import java.util.UUID;
 import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.joda.time.Duration;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,53 +56,62 @@ class FormatsTest {
   void aStoppedApplicationGoesOnToItsEnd(Fixture fixture) throws IOException {
     try (Releases app = new Releases(directory, fixture.applicationId());
         Admin admin = app.topics.admin()) {
-      load(fixture, app, admin);
+      FixtureLoader.load(fixture, app, admin, true);
       fixture.unpack(directory.resolve(app.id), path -> !path.startsWith(VIEW_STORE));
       Map<String, Long> footprint = app.footprint();
 
       MillraceResult result = app.start(new FixturePipeline(app, true));
 
-      String large = " of %d, with %d rows".formatted(FixturePipeline.LARGE, FixtureMidway.ROWS);
-      app.expect(
-          "element 101" + large,
-          "element 102" + large,
-          "record last at 7, ON_TIME",
-          "count 2",
-          "endless 2",
-          "limited 2",
-          "paused 4950",
-          "clock",
-          "unit 100",
-          "second run",
-          "singleton of " + FixturePipeline.LARGE,
-          "row small 1",
-          "row large " + (LargeRows.PART_BYTES + 1));
+      expectTheUnfinishedWork(app);
 
-      sendControl(app, fixture.drain().key(), fixture.drain().value());
+      FixtureLoader.sendControl(app, fixture.drain().key(), fixture.drain().value());
 
       assertThat(result.waitUntilFinish(Duration.standardMinutes(2)))
           .isEqualTo(PipelineResult.State.DRAINED);
-      app.expect(
-          "joined a 1 of 3 x A",
-          "joined a 2 of 3 x A",
-          "session a [1 old, 2 old]",
-          "value 2 old",
-          "bag " + FixturePipeline.LARGE,
-          "bag 1",
-          "set s1",
-          "set s2",
-          "map k1=1",
-          "map k2=2",
-          "multimap 1",
-          "multimap 2",
-          "list 1 at -1",
-          "list 2 at -2");
+      expectTheOpenWindowsAndState(app);
       assertThat(app.footprint()).as("no new topic and no new manifest").isEqualTo(footprint);
       assertThatOwedDeletionsAreMade(fixture, app);
 
-      sendControl(app, "manifest/99/x".getBytes(UTF_8), newer(control(fixture, "manifest/")));
+      FixtureLoader.sendControl(
+          app, "manifest/99/x".getBytes(UTF_8), newer(control(fixture, "manifest/")));
       assertThat(app.refusal(new FixturePipeline(app, true))).contains("manifest " + NEWER);
     }
+  }
+
+  static void expectTheUnfinishedWork(Releases app) {
+    String large = " of %d, with %d rows".formatted(FixturePipeline.LARGE, FixtureMidway.ROWS);
+    app.expect(
+        "element 101" + large,
+        "element 102" + large,
+        "record last at 7, ON_TIME",
+        "count 2",
+        "endless 2",
+        "limited 2",
+        "paused 4950",
+        "clock",
+        "unit 100",
+        "second run",
+        "singleton of " + FixturePipeline.LARGE,
+        "row small 1",
+        "row large " + (LargeRows.PART_BYTES + 1));
+  }
+
+  static void expectTheOpenWindowsAndState(Releases app) {
+    app.expect(
+        "joined a 1 of 3 x A",
+        "joined a 2 of 3 x A",
+        "session a [1 old, 2 old]",
+        "value 2 old",
+        "bag " + FixturePipeline.LARGE,
+        "bag 1",
+        "set s1",
+        "set s2",
+        "map k1=1",
+        "map k2=2",
+        "multimap 1",
+        "multimap 2",
+        "list 1 at -1",
+        "list 2 at -2");
   }
 
   /** No output shows these, so the topics must. */
@@ -146,7 +146,7 @@ class FormatsTest {
   void anApplicationThatWasStoppedInItsDrainFinishesIt(Fixture fixture) {
     try (Releases app = new Releases(directory, fixture.applicationId());
         Admin admin = app.topics.admin()) {
-      load(fixture, app, admin);
+      FixtureLoader.load(fixture, app, admin, true);
 
       MillraceResult result = app.start(new FixtureDraining(app));
 
@@ -154,77 +154,6 @@ class FormatsTest {
           .isEqualTo(PipelineResult.State.DRAINED);
       app.expect("relayed 100", "relayed 101", "gathered 101");
     }
-  }
-
-  private static void sendControl(Releases app, byte[] key, byte[] value) {
-    app.topics.produce(
-        new ByteArraySerializer(),
-        new ByteArraySerializer(),
-        List.of(new ProducerRecord<>(Layout.controlTopic(app.id), key, value)));
-  }
-
-  private static void load(Fixture fixture, Releases app, Admin admin) {
-    Map<String, NewTopic> topics = new HashMap<>();
-    for (Fixture.Partition partition : fixture.partitions()) {
-      topics.put(
-          partition.topic(), new NewTopic(partition.topic(), partition.number() + 1, (short) 1));
-    }
-    Map<String, String> newIds = new HashMap<>();
-    try (Cluster cluster =
-        new Cluster(Map.of("bootstrap.servers", app.topics.bootstrapServers()))) {
-      cluster.ensure(topics.values());
-      cluster
-          .describe(topics.keySet())
-          .forEach(
-              (name, topic) ->
-                  newIds.put(fixture.topicIds().get(name), topic.topicId().toString()));
-    }
-    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-    List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
-    for (Fixture.Partition partition : fixture.partitions()) {
-      String topic = partition.topic();
-      for (Fixture.Entry entry : atTheirOffsets(fixture, partition)) {
-        byte[] value =
-            topic.endsWith("-control") && entry.value() != null
-                ? replace(entry.value(), newIds)
-                : entry.value();
-        records.add(new ProducerRecord<>(topic, partition.number(), entry.key(), value));
-      }
-      if (partition.committed() > 0) {
-        offsets.put(
-            new TopicPartition(topic, partition.number()),
-            new OffsetAndMetadata(partition.committed()));
-      }
-    }
-    app.topics.produce(new ByteArraySerializer(), new ByteArraySerializer(), records);
-    Cluster.await(admin.alterConsumerGroupOffsets(app.id, offsets).all());
-  }
-
-  /**
-   * Stores remember offsets, so filler takes the place of what was consumed, and of markers. A
-   * changelog with a local copy is all filler, so that its rows can come only from that copy.
-   */
-  private static List<Fixture.Entry> atTheirOffsets(Fixture fixture, Fixture.Partition partition) {
-    List<Fixture.Entry> records = partition.records();
-    if (fixture.hasLocalCopy(partition)) {
-      return Collections.nCopies((int) partition.end(), records.get(records.size() - 1));
-    }
-    List<Fixture.Entry> entries =
-        new ArrayList<>(
-            Collections.nCopies((int) partition.committed(), new Fixture.Entry(null, new byte[0])));
-    entries.addAll(records);
-    while (partition.topic().endsWith("-views") && entries.size() < partition.end()) {
-      entries.add(records.get(records.size() - 1));
-    }
-    return entries;
-  }
-
-  private static byte[] replace(byte[] value, Map<String, String> replacements) {
-    String text = new String(value, UTF_8);
-    for (Map.Entry<String, String> each : replacements.entrySet()) {
-      text = text.replace(each.getKey(), each.getValue());
-    }
-    return text.getBytes(UTF_8);
   }
 
   private static byte[] control(Fixture fixture, String keyPrefix) {

@@ -38,14 +38,13 @@ import org.junit.jupiter.api.Assertions;
 final class Releases implements AutoCloseable {
   private static final java.time.Duration PATIENCE = java.time.Duration.ofMinutes(2);
 
-  final Topics topics = Topics.shared();
+  final Topics topics;
   final String id;
   final String input;
   final String output;
 
   private final Path stateDir;
-  private final Cluster cluster =
-      new Cluster(Map.of("bootstrap.servers", topics.bootstrapServers()));
+  private final Cluster cluster;
   private final List<MillraceResult> started = new ArrayList<>();
   private int seen;
 
@@ -54,6 +53,12 @@ final class Releases implements AutoCloseable {
   }
 
   Releases(Path stateDir, String id) {
+    this(Topics.shared(), stateDir, id);
+  }
+
+  Releases(Topics topics, Path stateDir, String id) {
+    this.topics = topics;
+    cluster = new Cluster(Map.of("bootstrap.servers", topics.bootstrapServers()));
     this.stateDir = stateDir;
     this.id = id;
     input = "in-" + id;

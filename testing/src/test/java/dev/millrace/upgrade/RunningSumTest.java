@@ -210,7 +210,10 @@ class RunningSumTest {
                         first,
                         NEVER)),
             new Refused("the new field 'unit' has no default", plain(Amounts.INCOMPATIBLE)),
-            new Refused("--shufflePartitions is 3", plain(Amounts.GROWN), "--shufflePartitions=3"));
+            new Refused(
+                "--stepPartitions names 'Sum'",
+                plain(Amounts.GROWN),
+                "--stepPartitions={\"Sum\":3}"));
     app.send(app.input, "a=1");
     MillraceResult old = app.start(plain(first));
     app.expect("a: 0 + 1");

@@ -13,6 +13,9 @@ import picocli.CommandLine.Command;
       ListCommand.class,
       DescribeCommand.class,
       DrainCommand.class,
+      SnapshotCommand.class,
+      RestoreCommand.class,
+      ReplayCommand.class,
       ResetCommand.class,
       PurgeCommand.class,
     })

@@ -13,7 +13,6 @@ import dev.millrace.internal.kafka.records.CaughtUpTime;
 import dev.millrace.internal.kafka.records.NativeRead;
 import dev.millrace.internal.kafka.records.OffsetReset;
 import dev.millrace.internal.kafka.records.StopTime;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -26,7 +25,6 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsResult;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -132,7 +130,8 @@ final class RangeResolver {
   private void rewind(List<TopicPartition> partitions) {
     String group = requireNonNull(options.getApplicationId());
     Map<TopicPartition, OffsetAndMetadata> first = new HashMap<>();
-    offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED)
+    cluster
+        .offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED)
         .forEach((partition, offset) -> first.put(partition, new OffsetAndMetadata(offset)));
     try {
       Cluster.await(cluster.admin().alterConsumerGroupOffsets(group, first).all());
@@ -224,7 +223,7 @@ final class RangeResolver {
           partitions.stream().collect(Collectors.toMap(p -> p, p -> InputOffsets.BEGINNING));
       case LATEST -> {
         LOG.info("'{}' starts at the end of {}, as auto.offset.reset is latest.", name, partitions);
-        yield offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+        yield cluster.offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
       }
       case BY_DURATION ->
           firstAtOrAfter(
@@ -235,9 +234,9 @@ final class RangeResolver {
 
   private void requirePresent(Map<TopicPartition, Long> starts, String group) {
     Map<TopicPartition, Long> first =
-        offsets(starts.keySet(), OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
+        cluster.offsets(starts.keySet(), OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
     Map<TopicPartition, Long> end =
-        offsets(starts.keySet(), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+        cluster.offsets(starts.keySet(), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     starts.forEach(
         (partition, offset) -> {
           if ((offset < requireNonNull(first.get(partition)) && !options.getSkipInputGaps())
@@ -268,7 +267,7 @@ final class RangeResolver {
       stops = firstAtOrAfter(stopTime, partitions, IsolationLevel.READ_UNCOMMITTED);
     } else if (options.getStopAtEnd()) {
       // The last stable offset would leave out committed records behind an open transaction.
-      stops = offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+      stops = cluster.offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     } else {
       return List.of();
     }
@@ -281,9 +280,10 @@ final class RangeResolver {
    */
   private Map<TopicPartition, Long> firstAtOrAfter(
       Instant time, List<TopicPartition> partitions, IsolationLevel level) {
-    Map<TopicPartition, Long> found = offsets(partitions, OffsetSpec.latest(), level);
+    Map<TopicPartition, Long> found = cluster.offsets(partitions, OffsetSpec.latest(), level);
     // Negative times are the protocol's codes for other questions.
-    offsets(partitions, OffsetSpec.forTimestamp(Math.max(0, time.getMillis())), level)
+    cluster
+        .offsets(partitions, OffsetSpec.forTimestamp(Math.max(0, time.getMillis())), level)
         .forEach(
             (partition, offset) -> {
               if (offset >= 0) {
@@ -291,16 +291,6 @@ final class RangeResolver {
               }
             });
     return found;
-  }
-
-  private Map<TopicPartition, Long> offsets(
-      Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel level) {
-    Map<TopicPartition, OffsetSpec> request =
-        partitions.stream().collect(Collectors.toMap(p -> p, p -> spec));
-    Map<TopicPartition, Long> offsets = new HashMap<>();
-    Cluster.await(cluster.admin().listOffsets(request, new ListOffsetsOptions(level)).all())
-        .forEach((partition, info) -> offsets.put(partition, info.offset()));
-    return offsets;
   }
 
   private Map<TopicPartition, Long> committed(String group, List<TopicPartition> partitions) {

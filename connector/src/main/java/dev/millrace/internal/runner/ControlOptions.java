@@ -3,6 +3,7 @@ package dev.millrace.internal.runner;
 import dev.millrace.MillraceOptions;
 import dev.millrace.internal.describe.SetupFormat;
 import dev.millrace.internal.flow.FlowLimits;
+import dev.millrace.internal.rewrite.PartitionCounts;
 import dev.millrace.internal.start.InstanceOptions;
 import dev.millrace.internal.start.StreamsSettings;
 import dev.millrace.internal.status.StatusOptions;
@@ -34,7 +35,7 @@ public final class ControlOptions {
             options.getStatusPort(),
             options.getStatusAdvertisedAddress(),
             Objects.requireNonNullElse(options.getQueryable(), List.of())),
-        options.getShufflePartitions(),
+        new PartitionCounts(options.getShufflePartitions(), options.getStepPartitions()),
         options.getStallTimeoutSeconds(),
         options.getRocksDbMemoryMb(),
         options.getMaxElementBytes(),
@@ -83,6 +84,11 @@ public final class ControlOptions {
 
   private static void checkRanges(MillraceOptions options) {
     atLeast(1, "shufflePartitions", options.getShufflePartitions());
+    Objects.requireNonNullElse(options.getStepPartitions(), Map.<String, Integer>of())
+        .forEach(
+            (step, count) ->
+                atLeast(
+                    1, "stepPartitions of '" + step + "'", Objects.requireNonNullElse(count, 0)));
     atLeast(1, "streamThreads", options.getStreamThreads());
     atLeast(0, "standbyReplicas", options.getStandbyReplicas());
     atLeast(1, "transactionTimeoutSeconds", options.getTransactionTimeoutSeconds());

@@ -20,8 +20,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record Claim(
     UUID id, String purpose, List<String> topics, boolean first, @Nullable List<Offset> offsets) {
-  /** The offset at which one partition of an input goes on. */
+  /** The offset at which one partition goes on. */
   public record Offset(String topic, int partition, long offset) {
+    /** This offset says that the group must have none. */
+    public static final long NONE = -1;
+
     public static List<Offset> of(Map<TopicPartition, Long> offsets) {
       return offsets.entrySet().stream()
           .map(

@@ -47,6 +47,7 @@ public final class ControlState {
   private final Set<String> topics = new TreeSet<>();
   private final Map<String, String> topicIds = new TreeMap<>();
   private @Nullable Manifest manifest;
+  private final Set<Integer> finishedClaims = new HashSet<>();
   private @Nullable Claim claim;
   private @Nullable RewriteProgress rewrite;
   private boolean draining;
@@ -98,6 +99,7 @@ public final class ControlState {
       topics.addAll(claim.topics());
     }
     if (handover != null) {
+      finishedClaims.add(handover.follows());
       draining = Objects.requireNonNullElse(handover.draining(), draining);
       tasks.values().removeIf(task -> handover.stages().contains(task.stage()));
       for (TaskProgress task : handover.progress()) {
@@ -117,6 +119,11 @@ public final class ControlState {
   /** Returns the claim of the process that is rewriting the application, or died doing so. */
   public synchronized Optional<Claim> claim() {
     return Optional.ofNullable(claim);
+  }
+
+  /** Returns whether the claim that was made in this revision has led to a handover. */
+  public synchronized boolean hasHandedOver(int revision) {
+    return finishedClaims.contains(revision);
   }
 
   /** Returns what the holder of the claim has last reported. */

@@ -110,8 +110,13 @@ public final class Deployment implements AutoCloseable {
           new ControlFollower(
               application.control(),
               state -> {
-                if (state.draining()) {
-                  drainHere();
+                // A request from before this revision is in the decision, unless a restore undid
+                // it.
+                if (state.manifest().filter(m -> m.revision() >= manifest.revision()).isPresent()) {
+                  if (state.draining()) {
+                    drainHere();
+                  }
+                  host.application().pause().follow(state.pause());
                 }
                 flow.hear(state.progress());
                 changed.run();
@@ -218,6 +223,14 @@ public final class Deployment implements AutoCloseable {
   /** Returns whether another instance has revised the manifest. */
   public boolean outdated() {
     return follower.state().manifest().filter(m -> m.revision() > manifest.revision()).isPresent();
+  }
+
+  /** Returns whether a rescale or restore has moved the state away, or is doing so. */
+  boolean isRewritten() {
+    ControlState state = follower.state();
+    return outdated()
+        && (state.claim().isPresent()
+            || state.manifest().filter(m -> m.placement().equals(manifest.placement())).isEmpty());
   }
 
   /** Says which new topic a pattern matches, if there is one that a restart would take in. */

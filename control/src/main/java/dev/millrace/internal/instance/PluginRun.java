@@ -31,6 +31,11 @@ public final class PluginRun implements Run, AutoCloseable {
     return deployment
         .failure()
         .or(health::failure)
+        .or(
+            () ->
+                deployment.isRewritten()
+                    ? Optional.of(mustRenew("The application has been rescaled or restored"))
+                    : Optional.empty())
         .or(() -> deployment.newTopic().map(PluginRun::mustRenew))
         .or(() -> health.topicChange(deployment.manifest()).map(PluginRun::mustRenew));
   }

@@ -46,6 +46,9 @@ public final class Parts {
   /** This part is the name of the shuffle's {@link Shuffle.Routing}. */
   public static final String ROUTING = "routing";
 
+  /** This part is the name of a view's access. */
+  public static final String KIND_OF_VIEW = "kind of view";
+
   private final WriterSchemas schemas;
   private final Map<String, Part> parts = new TreeMap<>();
   private final Map<String, List<Schema>> readers = new TreeMap<>();
@@ -75,7 +78,7 @@ public final class Parts {
     } else if (step instanceof Step.Splittable splittable) {
       coded("watermark estimator", "%s", splittable.estimatorStateCoder());
     } else if (step instanceof Step.Publish publish) {
-      fixed("kind of view", publish.view().access().name());
+      fixed(KIND_OF_VIEW, publish.view().access().name());
     }
   }
 

@@ -3,9 +3,12 @@ package dev.millrace.internal.start;
 import dev.millrace.internal.binding.EmptyTopic;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.cluster.ConnectionSettings;
+import dev.millrace.internal.cluster.GroupMembers;
+import dev.millrace.internal.cluster.InternalTopics;
 import dev.millrace.internal.control.ControlReader;
 import dev.millrace.internal.control.ControlState;
 import dev.millrace.internal.control.ControlTopic;
+import dev.millrace.internal.rewrite.KafkaBrokers;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,10 +27,11 @@ public final class ApplicationResources implements AutoCloseable {
   private final ControlTopic control;
   private final LocalState local;
   private final GroupMembers members;
+  private final Map<String, Object> streams;
 
   public ApplicationResources(StreamsSettings settings, ConnectionSettings clients) {
     this.id = settings.applicationId();
-    Map<String, Object> streams = settings.mergedWith(clients);
+    this.streams = settings.mergedWith(clients);
     this.control = new ControlTopic(id, clients.consumer(), clients.producer());
     this.local = LocalState.of(id, streams);
     this.cluster = new Cluster(clients.admin());
@@ -76,6 +80,11 @@ public final class ApplicationResources implements AutoCloseable {
     if (known) {
       cluster.delete(List.of(controlTopic));
     }
+  }
+
+  /** Opens what a snapshot, restore or replay works on. Close it before this object. */
+  public KafkaBrokers brokers() {
+    return new KafkaBrokers(members, control, InternalTopics.of(streams));
   }
 
   private ControlState read() {

@@ -2,6 +2,7 @@ package dev.millrace.internal.start;
 
 import dev.millrace.internal.describe.SetupFormat;
 import dev.millrace.internal.flow.FlowLimits;
+import dev.millrace.internal.rewrite.PartitionCounts;
 import dev.millrace.internal.status.StatusOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -11,12 +12,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param streams the options that become settings of Kafka Streams
  * @param checkUpgrade whether the start changes nothing, which {@code printSetup} implies
- * @param shufflePartitions null unless the user chose a count
+ * @param partitions {@code --shufflePartitions} and {@code --stepPartitions}
  */
 public record InstanceOptions(
     StreamsSettings streams,
     StatusOptions status,
-    @Nullable Integer shufflePartitions,
+    PartitionCounts partitions,
     int stallTimeoutSeconds,
     int rocksDbMemoryMb,
     long maxElementBytes,

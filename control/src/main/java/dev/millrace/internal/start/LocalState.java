@@ -29,6 +29,8 @@ record LocalState(Path directory) {
   private static final Logger LOG = LoggerFactory.getLogger(LocalState.class);
   private static final String INCARNATION_FILE = "millrace-incarnation";
 
+  private static final String SCRATCH = "millrace-rescale";
+
   /** Kafka Streams locks this file for as long as it uses the directory. */
   private static final String LOCK_FILE = ".lock";
 
@@ -80,6 +82,8 @@ record LocalState(Path directory) {
    * removed stages, and those from before a rescale, are deleted.
    */
   void arrange(List<String> stores) {
+    Utils.closeQuietly(
+        () -> Utils.delete(directory.resolve(SCRATCH).toFile()), "what a rescale has left");
     try (Stream<Path> paths = Files.walk(directory, 2)) {
       for (Path store : paths.toList()) {
         Matcher place = STORE.matcher(directory.relativize(store).toString());
@@ -101,6 +105,11 @@ record LocalState(Path directory) {
     } catch (IOException e) {
       throw unusable(e);
     }
+  }
+
+  /** Returns where a rescale may keep rows. What a crash leaves there goes in {@link #arrange}. */
+  Path scratch(UUID attempt) {
+    return directory.resolve(SCRATCH).resolve(attempt.toString());
   }
 
   /** Deletes the directory, unless an instance is using it. */

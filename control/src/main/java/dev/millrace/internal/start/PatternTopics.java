@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.internal.binding.EmptyTopic;
 import dev.millrace.internal.binding.TopicPattern;
 import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.cluster.GroupMembers;
 import dev.millrace.internal.cluster.TopicSetup;
 import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.input.PatternWatch;

@@ -1,6 +1,7 @@
 package dev.millrace.internal.start;
 
 import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.cluster.GroupMembers;
 import dev.millrace.internal.cluster.InternalTopic;
 import dev.millrace.internal.cluster.InternalTopics;
 import dev.millrace.internal.cluster.ProvidedTopics;
@@ -16,6 +17,7 @@ import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.progress.TaskProgress;
+import dev.millrace.internal.rewrite.Rescale;
 import dev.millrace.internal.upgrade.RetiredTopics;
 import dev.millrace.internal.upgrade.UpgradePlan;
 import java.util.List;
@@ -48,6 +50,7 @@ final class StartProcedure implements AutoCloseable {
   private final TopicSetup setup;
   private @Nullable ControlReader reader;
   private @Nullable Manifest proposed;
+  private @Nullable Manifest lastRead;
   private boolean reported;
 
   /**
@@ -68,7 +71,8 @@ final class StartProcedure implements AutoCloseable {
       try {
         return settle();
       } catch (IllegalStateException | KafkaException e) {
-        if (!patterns.lostAChosenTopic()) {
+        if (!patterns.lostAChosenTopic()
+            && !(e instanceof IllegalStateException && wasRescaledMeanwhile())) {
           throw e;
         }
         proposed = null;
@@ -76,10 +80,18 @@ final class StartProcedure implements AutoCloseable {
     }
   }
 
+  /** Another instance's rescale deletes topics that this start has yet to look for. */
+  private boolean wasRescaledMeanwhile() {
+    Manifest before = lastRead;
+    return before != null
+        && read().manifest().filter(now -> !now.placement().equals(before.placement())).isPresent();
+  }
+
   private StartDecision settle() {
     while (true) {
-      ControlState state = read();
+      ControlState state = readUnclaimed();
       Manifest stored = state.manifest().orElse(null);
+      lastRead = stored;
       requireNotReplaced(stored);
       boolean settled = stored != null && stored.equals(proposed);
       UpgradePlan upgrade =
@@ -97,24 +109,27 @@ final class StartProcedure implements AutoCloseable {
       } else {
         upgrade.check(application.id(), committed().progress());
       }
-      requireSameShufflePartitions(stored);
       Layout layout = stored.layout(application.id());
+      // An instance that restarts goes along with the counts that a later start has chosen.
+      Layout counted =
+          running == null ? application.options().partitions().applyTo(layout, plan) : layout;
       if (upgrade.changesNothing() && finished(state, plan, layout)) {
         return new StartDecision(stored, plan, state.draining(), true, Map.of());
       }
       Manifest wanted = settled ? stored : next(stored, upgrade);
       requireUsedTopics(state, plan, wanted.layout(application.id()));
       if (wanted.saysTheSameAs(stored)) {
-        StartChecks.outputs(plan, cluster, application.clientSettings().producer());
-        setup.ensure(topics.all(plan, layout));
-        if (running == null) {
-          setup.warnOfDifferences(topics.all(plan, layout));
+        LocalState local = prepare(state, stored, plan);
+        if (counted.equals(layout)) {
+          return new StartDecision(
+              stored, plan, state.draining(), false, noteTopics(state, stored));
         }
-        LocalState local = LocalState.of(application.id(), application.streamsSettings());
-        local.claim(stored.incarnation());
-        local.arrange(plan.stages().stream().map(Stage::id).map(layout::store).toList());
-        new RetiredTopics(application.id(), cluster, control).clear(state, stored, plan);
-        return new StartDecision(stored, plan, state.draining(), false, noteTopics(state, stored));
+        if (Rescale.changedStages(plan, layout, counted).isEmpty()) {
+          propose(stored.in(counted, stored.reads()).withRevision(stored.revision() + 1));
+        } else {
+          new Rescaling(application, members()).run(state, plan, counted, local);
+        }
+        continue;
       }
       if (upgrade.changesNothing() && wanted.reads().equals(stored.reads())) {
         LOG.info(
@@ -140,6 +155,30 @@ final class StartProcedure implements AutoCloseable {
     }
   }
 
+  /** Makes the topics and the local directory fit the manifest. */
+  private LocalState prepare(ControlState state, Manifest stored, Plan plan) {
+    Layout layout = stored.layout(application.id());
+    StartChecks.outputs(plan, cluster, application.clientSettings().producer());
+    setup.ensure(topics.all(plan, layout));
+    if (running == null) {
+      setup.warnOfDifferences(topics.all(plan, layout));
+    }
+    LocalState local = LocalState.of(application.id(), application.streamsSettings());
+    local.claim(stored.incarnation());
+    local.arrange(plan.stages().stream().map(Stage::id).map(layout::store).toList());
+    new RetiredTopics(application.id(), cluster, control).clear(state, stored, plan);
+    return local;
+  }
+
+  /** Reads the control topic once no rescale or restore is under way. A check does not wait. */
+  private ControlState readUnclaimed() {
+    ControlState state = read();
+    for (; state.claim().isPresent() && !application.options().checkUpgrade(); state = read()) {
+      new Rescaling(application, members()).awaitClaim(state.claim().orElseThrow());
+    }
+    return state;
+  }
+
   /**
    * Checks the upgrade again, as the old version may have run until now. It then deletes the
    * progress of finished tasks that get a new source, so that they no longer count as done.
@@ -159,7 +198,7 @@ final class StartProcedure implements AutoCloseable {
     Manifest stored = state.manifest().orElse(null);
     if (stored == null && application.options().printSetup() != null) {
       Plan plan = upgrade.plan();
-      Layout layout = firstLayout(StartChecks.inputs(plan, cluster));
+      Layout layout = firstLayout(plan, StartChecks.inputs(plan, cluster));
       printSetup(plan, layout);
       Manifest first = Manifest.of(1, plan, layout, ReadRanges.NONE, upgrade.shape());
       return new StartDecision(first, plan, false, true, Map.of());
@@ -171,17 +210,28 @@ final class StartProcedure implements AutoCloseable {
     }
     ControlState last = committed();
     upgrade.check(application.id(), last.progress());
-    requireSameShufflePartitions(stored);
     Manifest wanted = next(stored, upgrade);
-    requireUsedTopics(state, upgrade.plan(), wanted.layout(application.id()));
+    Layout layout = wanted.layout(application.id());
+    Layout counted = application.options().partitions().applyTo(layout, upgrade.plan());
+    List<Stage> rescaled = Rescale.changedStages(upgrade.plan(), layout, counted);
+    rescaled.forEach(
+        stage ->
+            LOG.info(
+                "'{}' would be rescaled from {} to {} partitions.",
+                stage.name(),
+                layout.tasks(stage),
+                counted.tasks(stage)));
+    requireUsedTopics(state, upgrade.plan(), layout);
     report(upgrade, last);
     LOG.info(
         "This pipeline can take over {}, {}. Nothing was changed.",
         application,
-        upgrade.changesNothing() && wanted.reads().equals(stored.reads())
+        upgrade.changesNothing() && wanted.reads().equals(stored.reads()) && rescaled.isEmpty()
             ? "one instance at a time"
             : "once every instance has stopped");
-    printSetup(upgrade.plan(), wanted.layout(application.id()));
+    // A rescale takes the revision after that of the upgrade, if there is one.
+    int generation = (wanted.saysTheSameAs(stored) ? stored : wanted).revision() + 1;
+    printSetup(upgrade.plan(), Rescale.inNewTopics(counted, rescaled, generation));
     return new StartDecision(stored, upgrade.plan(), false, true, Map.of());
   }
 
@@ -250,7 +300,7 @@ final class StartProcedure implements AutoCloseable {
     if (!awaitEmptyGroup(null, "The first start of a pipeline cannot take over a consumer group")) {
       return;
     }
-    Layout layout = firstLayout(inputs);
+    Layout layout = firstLayout(plan, inputs);
     Manifest first =
         Manifest.of(
             1, plan, layout, application.ranges().resolve(plan, ReadRanges.NONE), upgrade.shape());
@@ -276,11 +326,12 @@ final class StartProcedure implements AutoCloseable {
     propose(first);
   }
 
-  private Layout firstLayout(Map<String, Integer> inputs) {
-    int shufflePartitions =
-        Objects.requireNonNullElse(
-            application.options().shufflePartitions(), Layout.defaultShufflePartitions(inputs));
-    return new Layout(application.id(), UUID.randomUUID(), shufflePartitions, inputs);
+  private Layout firstLayout(Plan plan, Map<String, Integer> inputs) {
+    int byDefault = Layout.defaultShufflePartitions(inputs);
+    return application
+        .options()
+        .partitions()
+        .applyTo(new Layout(application.id(), UUID.randomUUID(), byDefault, inputs), plan);
   }
 
   private Manifest next(Manifest stored, UpgradePlan upgrade) {
@@ -324,7 +375,9 @@ final class StartProcedure implements AutoCloseable {
     }
     if (stored == null || !stored.incarnation().equals(running.incarnation())) {
       throw new IllegalStateException(
-          "This instance has stopped, because " + application + " was reset while it ran.");
+          "This instance has stopped, because "
+              + application
+              + " was reset while it ran, or restored.");
     }
     if ((!stored.stages().equals(running.stages()) || !stored.shape().equals(running.shape()))
         && !patterns.isOfThisPipeline(stored)) {
@@ -332,16 +385,6 @@ final class StartProcedure implements AutoCloseable {
           "This instance has stopped, because another pipeline has taken over "
               + application
               + ".");
-    }
-  }
-
-  private void requireSameShufflePartitions(Manifest stored) {
-    Integer chosen = application.options().shufflePartitions();
-    if (chosen != null && chosen != stored.shufflePartitions()) {
-      throw new IllegalStateException(
-          ("--shufflePartitions is %d, but %s was first started with %d, and its keys lie"
-                  + " accordingly. Leave the option out, or start afresh after dev.millrace.Reset.")
-              .formatted(chosen, application, stored.shufflePartitions()));
     }
   }
 

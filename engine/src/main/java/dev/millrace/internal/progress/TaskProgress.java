@@ -131,6 +131,26 @@ public record TaskProgress(
             flow));
   }
 
+  /** Returns the same with no offset in it, for a task whose shuffle has been copied. */
+  public TaskProgress withoutFlow() {
+    return new TaskProgress(
+        stage,
+        partition,
+        done,
+        elements,
+        backlog,
+        dropped,
+        inputWatermark,
+        outputWatermark,
+        heldBy,
+        writtenAt,
+        waiting,
+        instance,
+        inputHeldBy,
+        branches,
+        Flow.UNTOLD);
+  }
+
   public byte[] key() {
     return (KEY_PREFIX + stage + "/" + partition).getBytes(UTF_8);
   }

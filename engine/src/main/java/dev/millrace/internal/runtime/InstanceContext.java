@@ -69,6 +69,7 @@ public final class InstanceContext implements Application, AutoCloseable {
   private final Set<String> inputTopics = new HashSet<>();
   private final Cache<Object, Weighed> viewCache;
   private final Map<String, List<TestStream.Event<?>>> scripts = new ConcurrentHashMap<>();
+  private final Pause pause;
   private volatile boolean draining;
   private volatile long stopMillis;
   private volatile @Nullable ViewStore views;
@@ -89,6 +90,7 @@ public final class InstanceContext implements Application, AutoCloseable {
     this.offsets = offsets;
     flow = new FlowBoard(plan, layout, resources.clock()::millis);
     this.resources = resources;
+    pause = new Pause(resources.clock());
     plan.stages().forEach(stage -> inputTopics.addAll(layout.inputs(stage)));
     memory = new StoreMemory(settings.rocksDbBytes(), (long) (resources.heapBytes() * STORE_SHARE));
     viewCache =
@@ -97,6 +99,10 @@ public final class InstanceContext implements Application, AutoCloseable {
             .maximumWeight((long) (resources.heapBytes() * VIEW_SHARE))
             .<Object, Weighed>weigher((key, value) -> value.bytes())
             .build();
+  }
+
+  public Pause pause() {
+    return pause;
   }
 
   /** Returns whether a stage reads the partition's topic, and not a node that the user added. */

@@ -168,11 +168,14 @@ public final class ThreadTasks {
       // Any turn will do, since it throws, and so makes the host give up the tasks.
       return Stream.concat(scheduler.tasks().stream(), detached.stream()).findFirst().orElse(null);
     }
-    AssignedTask due = scheduler.next();
+    boolean paused = instance.pause().isOn();
+    AssignedTask due = paused ? null : scheduler.next();
     Set<AssignedTask> members = transaction.members();
     commitAfterTurn =
         !members.isEmpty()
-            && policy.wantsCommit(clock.millis(), due != null && scheduler.hasWorkLeft(), caughtUp);
+            && (paused
+                || policy.wantsCommit(
+                    clock.millis(), due != null && scheduler.hasWorkLeft(), caughtUp));
     // A commit can be asked for only from within a turn, so a member gets one that it does not
     // need.
     return due == null && commitAfterTurn
@@ -210,6 +213,8 @@ public final class ThreadTasks {
   long idleMillis() {
     if (waitsForTheHost()) {
       return CommitPolicy.QUICK_MILLIS;
+    } else if (instance.pause().isOn()) {
+      return Pause.CHECK_MILLIS;
     }
     boolean awaitsWork = !detached.isEmpty() || !unplaced.isEmpty();
     long idle = Math.min(scheduler.idleMillis(), awaitsWork ? DETACHED_MILLIS : Long.MAX_VALUE);

@@ -88,7 +88,8 @@ public final class FrameReceiver {
     return run;
   }
 
-  private static byte[] partKey(Frame frame, int index) {
+  /** Returns the key of the row that keeps one of the earlier parts of a frame's run. */
+  public static byte[] partKey(Frame frame, int index) {
     ByteWriter key = Table.FRAME_PART.key().sortable(frame.sender());
     return key.varint(frame.partition()).varint(index).toArray();
   }

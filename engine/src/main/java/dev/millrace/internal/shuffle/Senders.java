@@ -49,6 +49,10 @@ public final class Senders {
 
   /** Takes a frame's watermark. It is ignored if an upgrade has removed the sender. */
   public void update(Frame frame) {
+    if (frame.sender() == Frame.ALL_SENDERS) {
+      frame.watermark().ifPresent(least::raise);
+      return;
+    }
     Sender sender = senders.get(new Address(frame.sender(), frame.partition()));
     if (sender != null && frame.watermark().isPresent()) {
       long watermark = frame.watermark().getAsLong();

@@ -52,7 +52,15 @@ public enum ProgressRow {
   }
 
   public StoredLong open(Rows rows, long name, long index, long absent) {
-    byte[] key = Table.MARK.key().u8(code).sortable(name).sortable(index).toArray();
-    return new StoredLong(rows, key, absent);
+    return new StoredLong(rows, key(name, index), absent);
+  }
+
+  public byte[] key(long name, long index) {
+    return Table.MARK.key().u8(code).sortable(name).sortable(index).toArray();
+  }
+
+  /** Returns whether a row of any table is a mark of this kind. */
+  public boolean has(byte[] key) {
+    return key.length > 2 && key[2] == code && Table.of(key) == Table.MARK;
   }
 }

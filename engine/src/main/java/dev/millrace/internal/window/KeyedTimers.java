@@ -2,6 +2,7 @@ package dev.millrace.internal.window;
 
 import dev.millrace.internal.bytes.ByteReader;
 import dev.millrace.internal.state.CountedHolds;
+import dev.millrace.internal.state.KeyRoutes;
 import dev.millrace.internal.state.KeyedState;
 import dev.millrace.internal.state.Namespaces;
 import dev.millrace.internal.state.Timers;
@@ -124,6 +125,7 @@ public final class KeyedTimers implements TimerInternals {
     key = encoded;
     usedInBundle = true;
     state.setKey(decoded, encoded);
+    KeyRoutes.claimCopy(task.rows(), encoded);
   }
 
   public void setKey(byte[] encoded) {

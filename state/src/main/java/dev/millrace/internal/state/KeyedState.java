@@ -48,6 +48,7 @@ public final class KeyedState implements StateInternals {
   private @Nullable Coder<?> lastCoder;
   private @Nullable Coder<?> lastStored;
   private @Nullable Object key;
+  private byte @Nullable [] route;
 
   public KeyedState(
       Storage storage, CountedHolds holds, Namespaces namespaces, ValueCoders coders) {
@@ -60,6 +61,7 @@ public final class KeyedState implements StateInternals {
   /** Selects the key for the next call of user code or of a trigger. */
   public void setKey(@Nullable Object newKey, byte[] encoded) {
     key = newKey;
+    route = KeyRoutes.of(encoded);
     Table.CELL.key(keyPrefix).keyPart(encoded);
     isolation.releaseAll();
   }
@@ -82,7 +84,7 @@ public final class KeyedState implements StateInternals {
   private <T extends State> T state(
       StateNamespace namespace, Name<T> name, StateContext<?> context) {
     buffer.reset().raw(keyPrefix).keyPart(namespaces.encode(namespace));
-    Cell cell = new Cell(storage, buffer.keyPart(name.bytes).toArray(), buffer);
+    Cell cell = new Cell(storage, buffer.keyPart(name.bytes).toArray(), buffer, route);
     return name.tag.getSpec().bind(name.tag.getId(), new Binder(cell, context));
   }
 
@@ -100,7 +102,7 @@ public final class KeyedState implements StateInternals {
    * counted holds are not affected.
    */
   public void discardAll() {
-    for (Table table : List.of(Table.CELL, Table.BAG_BLOCK, Table.ENTRY)) {
+    for (Table table : List.of(Table.CELL, Table.BAG_BLOCK, Table.ENTRY, Table.ROUTE)) {
       byte[] prefix = table.key().toArray();
       if (storage.rows().withPrefix(prefix).hasNext()) {
         storage.garbage().add(prefix);

@@ -50,7 +50,7 @@ abstract class StoredEntries extends StoredState {
 
   private void resize(long id, long size) {
     if (size == 0) {
-      cell.storage().rows().delete(cell.key());
+      cell.delete();
     } else {
       cell.put(new ByteWriter(20).varint(id).varint(size).toArray());
     }

@@ -38,7 +38,7 @@ abstract class StoredState implements State {
     byte[] stored = cell.get();
     if (stored != null) {
       release(stored);
-      cell.storage().rows().delete(cell.key());
+      cell.delete();
     }
   }
 

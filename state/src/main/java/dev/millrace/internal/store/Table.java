@@ -31,7 +31,8 @@ public enum Table {
    * windows.
    */
   MARK(18),
-  WAITING(19);
+  WAITING(19),
+  ROUTE(20);
 
   public static final int VERSION = 1;
 

@@ -31,7 +31,8 @@ class StoredCodesTest {
           Table.PANE,
           Table.RETIRED_PANE,
           Table.MARK,
-          Table.WAITING);
+          Table.WAITING,
+          Table.ROUTE);
 
   @Test
   void eachTableKeepsItsCode() {

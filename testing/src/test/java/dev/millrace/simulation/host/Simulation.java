@@ -8,6 +8,7 @@ import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.runtime.InstanceContext;
 import dev.millrace.internal.task.StepException;
 import dev.millrace.internal.viewstore.ViewStore;
+import dev.millrace.simulation.kafka.PartitionLog;
 import dev.millrace.simulation.kafka.SimulatedGroup;
 import dev.millrace.simulation.kafka.SimulatedKafka;
 import java.time.Duration;
@@ -22,7 +23,9 @@ import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,11 +50,12 @@ public final class Simulation {
   final Environment environment;
   final FaultSchedule faults;
   final SimulatedKafka kafka;
-  final SimulatedGroup<Job.TaskId> group;
+  SimulatedGroup<Job.TaskId> group;
   final Function<ThreadProducer.Parts, ThreadProducer> producers;
   final InstanceMetrics metrics = new InstanceMetrics();
 
-  private final CommittedState committed;
+  private CommittedState committed;
+  private Consumer<ConsumerRecord<byte[], byte[]>> commitListener = record -> {};
   private final Map<String, Drive> drives = new HashMap<>();
   private final Map<String, Long> startsMillis = new TreeMap<>();
   private final List<SimulatedProcess> processes = new ArrayList<>();
@@ -76,7 +80,7 @@ public final class Simulation {
     this.producers = producers;
     committed = new CommittedState(job);
     SplittableRandom random = environment.random();
-    kafka = new SimulatedKafka(environment::now, random, TRANSACTION_TIMEOUT, committed::add);
+    kafka = new SimulatedKafka(environment::now, random, TRANSACTION_TIMEOUT, this::noteCommitted);
     group =
         new SimulatedGroup<>(job.tasks(), environment::now, random, environment.oneOf(300, 1500));
     threadCount = environment.oneOf(1, 2);
@@ -121,6 +125,41 @@ public final class Simulation {
   public void upgrade(Job next) {
     List.copyOf(processes).forEach(SimulatedProcess::kill);
     job = next;
+  }
+
+  /** Kills every instance, and starts none until {@link #resume}. */
+  public void stop() {
+    List.copyOf(processes).forEach(SimulatedProcess::kill);
+    startsMillis.clear();
+  }
+
+  /** Starts instances of a job that may have other topics and tasks, on wiped drives. */
+  public void resume(Job next) {
+    job = next;
+    group = new SimulatedGroup<>(job.tasks(), environment::now, environment.random(), 300);
+    committed = new CommittedState(job);
+    for (Layout.Topic topic : job.layout().internalTopics(job.plan())) {
+      for (int partition = 0; partition < topic.partitions(); partition++) {
+        PartitionLog log = kafka.log(new TopicPartition(topic.name(), partition));
+        log.read(log.start(), log.end()).records().forEach(committed::add);
+      }
+    }
+    drives.values().forEach(Drive::wipe);
+    INSTANCES.forEach(name -> startsMillis.put(name, environment.now()));
+  }
+
+  boolean isStopped() {
+    return processes.isEmpty() && startsMillis.isEmpty();
+  }
+
+  /** The listener gets each record at the moment at which its transaction commits. */
+  public void onCommit(Consumer<ConsumerRecord<byte[], byte[]>> listener) {
+    commitListener = listener;
+  }
+
+  private void noteCommitted(ConsumerRecord<byte[], byte[]> record) {
+    committed.add(record);
+    commitListener.accept(record);
   }
 
   /** Returns what a consumer of committed records finds in an output topic. */

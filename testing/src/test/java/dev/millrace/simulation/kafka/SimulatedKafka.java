@@ -126,6 +126,11 @@ public final class SimulatedKafka {
     return Optional.ofNullable(offsets.get(partition));
   }
 
+  /** Sets or deletes one of the group's offsets, as an admin client does. */
+  public void moveOffset(TopicPartition partition, Optional<OffsetAndMetadata> offset) {
+    offsets.compute(partition, (unused, old) -> offset.orElse(null));
+  }
+
   void addOffsets(KafkaTransaction transaction, Map<TopicPartition, OffsetAndMetadata> added) {
     transaction.offsets.putAll(added);
     withPendingOffsets.add(transaction);

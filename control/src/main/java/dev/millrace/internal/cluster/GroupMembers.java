@@ -1,6 +1,5 @@
-package dev.millrace.internal.start;
+package dev.millrace.internal.cluster;
 
-import dev.millrace.internal.cluster.Cluster;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -11,7 +10,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Tells an application's live instances from dead ones, which stay in its group for a while. */
-record GroupMembers(Cluster cluster, String applicationId, Duration sessionTimeout) {
+public record GroupMembers(Cluster cluster, String applicationId, Duration sessionTimeout) {
   private static final Logger LOG = LoggerFactory.getLogger(GroupMembers.class);
   private static final Duration SLACK = Duration.ofSeconds(2);
   private static final long POLL_MILLIS = 100;
@@ -22,7 +21,7 @@ record GroupMembers(Cluster cluster, String applicationId, Duration sessionTimeo
    *
    * @param refusal what cannot be done, if a member outlives its session
    */
-  boolean awaitNone(BooleanSupplier needless, String refusal) {
+  public boolean awaitNone(BooleanSupplier needless, String refusal) {
     Optional<Collection<MemberDescription>> alive = outliving(needless);
     if (alive.isPresent() && !alive.get().isEmpty()) {
       List<String> hosts = alive.get().stream().map(MemberDescription::host).distinct().toList();
@@ -34,7 +33,7 @@ record GroupMembers(Cluster cluster, String applicationId, Duration sessionTimeo
   }
 
   /** Returns whether a member outlives its session, or nothing once there is no need to know. */
-  Optional<Boolean> anyAlive(BooleanSupplier needless) {
+  public Optional<Boolean> anyAlive(BooleanSupplier needless) {
     return outliving(needless).map(members -> !members.isEmpty());
   }
 

@@ -1,0 +1,82 @@
+package dev.millrace.internal.rescale;
+
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
+import dev.millrace.internal.store.Rows;
+import dev.millrace.internal.store.StoredRow;
+import dev.millrace.internal.store.Table;
+import java.util.List;
+
+/**
+ * Moves the cells, timers and windows that need more than a new partition. Ids are a task's own, so
+ * each bag and collection gets a new one. Rows that no cell refers to are garbage, and stay behind.
+ */
+record KeyedRows(RowKeys keys, LongKeys longKeys, NewRows output) {
+  void move(int oldTask, Rows rows) {
+    // A step that has seen the end of time discards all its cells with one row.
+    if (rows.get(Table.GARBAGE.key().raw(Table.CELL.key()).toArray()) == null) {
+      rows.withPrefix(Table.CELL.key().toArray()).forEachRemaining(row -> cell(oldTask, rows, row));
+    }
+    for (Table table : List.of(Table.TIMER, Table.TIMER_QUEUE)) {
+      rows.withPrefix(table.key().toArray()).forEachRemaining(row -> timer(table, row));
+    }
+    rows.withPrefix(Table.WINDOW.key().toArray()).forEachRemaining(row -> window(rows, row));
+  }
+
+  private void cell(int oldTask, Rows rows, StoredRow cell) {
+    CellKind kind = keys.kindOf(cell.key());
+    for (int task : longKeys.place(oldTask, cell.key())) {
+      byte[] value =
+          switch (kind) {
+            case PLAIN, HOLD -> cell.value();
+            case BAG -> withNewId(rows, Table.BAG_BLOCK, new ByteReader(cell.value()), task);
+            case ENTRIES -> withNewId(rows, Table.ENTRY, new ByteReader(cell.value()), task);
+          };
+      output.of(task).insert(cell.key(), value);
+      if (kind == CellKind.HOLD) {
+        output.holdWatermark(task, new ByteReader(value).sortable());
+      }
+    }
+  }
+
+  private void timer(Table table, StoredRow timer) {
+    int task = output.taskOf(longKeys.hashOf(RowKeys.keyPart(table, timer.key())).orElseThrow());
+    output.of(task).insert(timer.key(), timer.value());
+    if (table == Table.TIMER_QUEUE && keys.timersHold()) {
+      ByteReader key = Table.read(timer.key());
+      key.advance(1 + Long.BYTES);
+      output.holdWatermark(task, key.sortable());
+    }
+  }
+
+  private void window(Rows rows, StoredRow row) {
+    ByteReader key = Table.read(row.key());
+    ByteReader value = new ByteReader(row.value(), 1);
+    key.sortable();
+    key.keyPart(value);
+    int task = output.taskOf(RowKeys.hash(key.keyPart(value)));
+    ByteWriter moved = new ByteWriter(row.value().length + Long.BYTES);
+    moved.write(row.value(), 0, value.position());
+    moved.raw(
+        keys.windowsHoldBags() ? withNewId(rows, Table.BAG_BLOCK, value, task) : value.rest());
+    output.of(task).insert(row.key(), moved.toArray());
+  }
+
+  /** Moves the rows of the id that a value starts with, and returns the value with their new id. */
+  private byte[] withNewId(Rows rows, Table table, ByteReader value, int task) {
+    long oldId = value.varint();
+    long newId = oldId == 0 ? 0 : output.newId(task);
+    if (oldId != 0) {
+      byte[] prefix = table.key().sortable(oldId).toArray();
+      rows.withPrefix(prefix)
+          .forEachRemaining(
+              row -> {
+                byte[] suffix = new ByteReader(row.key(), prefix.length).rest();
+                output
+                    .of(task)
+                    .insert(table.key().sortable(newId).raw(suffix).toArray(), row.value());
+              });
+    }
+    return new ByteWriter().varint(newId).raw(value.rest()).toArray();
+  }
+}
