@@ -50,7 +50,7 @@ final class TaskDiagnosis {
     reports.plan().stages().forEach(diagnosis::stoppedTasks);
     diagnosis.quietPartitions();
     diagnosis.backlog(rate, secondsToCatchUp);
-    reports.plan().stages().forEach(diagnosis::lateElements);
+    diagnosis.lateElements();
     return diagnosis.findings;
   }
 
@@ -232,16 +232,20 @@ final class TaskDiagnosis {
     return stage;
   }
 
-  private void lateElements(Stage stage) {
-    long dropped = reports.sum(stage, TaskProgress::dropped);
-    long unchanged = conditions.seconds("dropped", stage.id(), dropped);
-    if (dropped > 0 && unchanged < PATIENCE) {
+  private void lateElements() {
+    List<String> names = new ArrayList<>();
+    for (Stage stage : reports.plan().stages()) {
+      long dropped = reports.sum(stage, TaskProgress::dropped);
+      if (dropped > 0 && conditions.seconds("dropped", stage.id(), dropped) < PATIENCE) {
+        names.add("'" + stage.name() + "'");
+      }
+    }
+    if (!names.isEmpty()) {
       findings.add(
           new Finding(
               Level.NOTE,
-              "'%s' has dropped late elements.".formatted(stage.name()),
-              "If they matter, allow lateness in its window, or more delay in the read's timestamp policy.",
-              stage.id()));
+              "Late elements have been dropped at %s.".formatted(String.join(", ", names)),
+              "If they matter, allow lateness in the window, or more delay in the read's timestamp policy."));
     }
   }
 }

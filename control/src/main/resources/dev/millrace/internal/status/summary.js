@@ -10,7 +10,7 @@ export function verdictOf(status) {
   const problems = problemsOf(status).length;
   if (status.state === 'FAILED') return {kind: 'failure', text: 'This instance has failed'};
   if (problems) return {kind: 'warning', text: `${plural(problems, 'thing')} ${problems === 1 ? 'needs' : 'need'} attention`};
-  if (status.work.length || ['STARTING', 'WAITING'].includes(status.state)) return {kind: 'busy', text: 'Getting ready'};
+  if (['STARTING', 'WAITING'].includes(status.state)) return {kind: 'busy', text: 'Getting ready'};
   if (status.state === 'DRAINING') return {kind: 'busy', text: 'Draining: the last windows are firing'};
   return status.catchUpSeconds === 0 ? {kind: 'good', text: 'All is well'} : {kind: 'busy', text: 'Working through a backlog'};
 }

@@ -15,7 +15,7 @@ export const byId = (id) => document.getElementById(id);
 /** Leaves out the parts that Beam adds to the name which the user gave a transform. */
 export function shortName(name) {
   const parts = name.split('/');
-  const added = /\w\(|\w\.[A-Z]|^(Map|FlatMap|Filter|Keys|Values|(Flat)?MapElements|Map(Keys|Values)|AddKeys|GroupByKey|Init|Remove Kafka Metadata|Kafka ProducerRecord)$/;
+  const added = /\w\(|\w\.[A-Z]|^(Map|FlatMap|Filter|Keys|Values|(Flat)?MapElements|Map(Keys|Values)|(Add|With)Keys|GroupByKey|Init|Remove Kafka Metadata|Kafka ProducerRecord)$/;
   const end = parts.findIndex((part, index) => index > 0 && added.test(part));
   return (end < 0 ? parts : parts.slice(0, end)).join('/');
 }
