@@ -18,9 +18,9 @@ export function verdictOf(status) {
 function workItem(work) {
   const bar = element('progress');
   if (work.total) Object.assign(bar, {max: work.total, value: work.done});
-  const amount = work.total
-      ? `${Math.floor(100 * work.done / work.total)}%, ${count(work.done)} of ${count(work.total)} ${work.unit}`
-      : `${count(work.done)} ${work.unit}`;
+  const share = work.total ? `${Math.floor(100 * work.done / work.total)}%` : '';
+  const units = `${count(work.done)}${work.total ? ` of ${count(work.total)}` : ''} ${work.unit}`;
+  const amount = [share, work.unit === 'percent' ? '' : units].filter(Boolean).join(', ');
   const left = work.secondsLeft === null ? '' : `, about ${duration(work.secondsLeft * 1000)} left`;
   return element('p', '', element('b', '', work.what), `: ${amount}${left}`, bar);
 }
