@@ -1,7 +1,6 @@
 package dev.millrace;
 
 import dev.millrace.internal.describe.Mermaid;
-import dev.millrace.internal.describe.PlanText;
 import dev.millrace.internal.describe.SetupFormat;
 import dev.millrace.internal.runner.OfflinePlan;
 import java.util.List;
@@ -24,11 +23,7 @@ public final class Describe {
    * @throws UnsupportedOperationException naming a transform that cannot run
    */
   public static String text(Pipeline pipeline, String... topics) {
-    MillraceOptions options = options(pipeline);
-    OfflinePlan plan = OfflinePlan.of(pipeline, List.of(topics));
-    return PlanText.of(plan.plan(), options.getApplicationId(), options.getShufflePartitions())
-        + "\n"
-        + plan.setupText();
+    return OfflinePlan.of(pipeline, List.of(topics)).text();
   }
 
   /**
@@ -51,9 +46,5 @@ public final class Describe {
    */
   public static String mermaid(Pipeline pipeline, String... topics) {
     return Mermaid.of(OfflinePlan.of(pipeline, List.of(topics)).plan());
-  }
-
-  private static MillraceOptions options(Pipeline pipeline) {
-    return pipeline.getOptions().as(MillraceOptions.class);
   }
 }

@@ -106,6 +106,15 @@ class DescribeTest {
   }
 
   @Test
+  void followsTheCountOfASingleStep() {
+    String[] flags = {"--applicationId=site", "--stepPartitions={\"Count\":9}"};
+
+    assertThat(Describe.text(counting(flags))).contains("tasks      9");
+    assertThat(Describe.setupScript(counting(flags), Map.of("visits", 2)))
+        .contains("-shuffle --partitions 9", "-changelog --partitions 2");
+  }
+
+  @Test
   void theScriptPassesNamesAsTheyAre(@TempDir Path dir) throws Exception {
     String group = "it's $(echo run)\necho run";
     Pipeline pipeline = counting("--applicationId=site");

@@ -2,12 +2,14 @@ package dev.millrace.internal.runner;
 
 import dev.millrace.MillraceOptions;
 import dev.millrace.internal.cluster.InternalTopics;
+import dev.millrace.internal.describe.PlanText;
 import dev.millrace.internal.describe.Setup;
 import dev.millrace.internal.describe.SetupFormat;
 import dev.millrace.internal.kafka.ClientSettings;
 import dev.millrace.internal.kafka.KafkaBindings;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
+import dev.millrace.internal.rewrite.PartitionCounts;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -39,17 +41,23 @@ public record OfflinePlan(Plan plan, KafkaBindings bindings, MillraceOptions opt
               + ".");
     }
     String id = ControlOptions.applicationId(offline.options);
-    return offline.write(id, inputs, Layout.defaultShufflePartitions(inputs), format);
+    return offline.write(
+        offline.layout(id, inputs, Layout.defaultShufflePartitions(inputs)), format);
   }
 
-  /** Writes the setup as text, without the partition counts that follow from the inputs. */
-  public String setupText() {
+  /** Writes the stages and the setup, without the partition counts that follow from the inputs. */
+  public String text() {
     String id = Objects.requireNonNullElse(options.getApplicationId(), "APP");
+    Layout layout = layout(id, inputs(topic -> 0), 0);
+    String stages = PlanText.of(plan, layout) + "\n";
     try {
-      return write(id, inputs(topic -> 0), 0, SetupFormat.TEXT);
+      return stages + write(layout, SetupFormat.TEXT);
     } catch (IllegalArgumentException e) {
       // A plan is often described on a machine that lacks the properties file.
-      return "The settings of the topics, and the ACLs, cannot be shown. " + e.getMessage() + "\n";
+      return stages
+          + "The settings of the topics, and the ACLs, cannot be shown. "
+          + e.getMessage()
+          + "\n";
     }
   }
 
@@ -59,11 +67,12 @@ public record OfflinePlan(Plan plan, KafkaBindings bindings, MillraceOptions opt
     return inputs;
   }
 
-  private String write(
-      String id, Map<String, Integer> inputs, int defaultShufflePartitions, SetupFormat format) {
-    int shuffles =
-        Objects.requireNonNullElse(options.getShufflePartitions(), defaultShufflePartitions);
-    Layout layout = new Layout(id, new UUID(0, 0), shuffles, inputs);
+  private Layout layout(String id, Map<String, Integer> inputs, int defaultShufflePartitions) {
+    return new PartitionCounts(options.getShufflePartitions(), options.getStepPartitions())
+        .applyTo(new Layout(id, new UUID(0, 0), defaultShufflePartitions, inputs), plan);
+  }
+
+  private String write(Layout layout, SetupFormat format) {
     InternalTopics settings = InternalTopics.of(ClientSettings.given(options));
     return format.write(new Setup(plan, layout, settings, bindings.fallbackReads()));
   }

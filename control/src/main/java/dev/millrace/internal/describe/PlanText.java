@@ -2,34 +2,24 @@ package dev.millrace.internal.describe;
 
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
-import dev.millrace.internal.plan.Shuffle;
 import dev.millrace.internal.plan.Stage;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.UUID;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Writes a plan as text, with a paragraph for each stage. */
 public final class PlanText {
   private final Plan plan;
   private final Layout layout;
-  private final @Nullable Integer shufflePartitions;
   private final StringBuilder text = new StringBuilder();
 
-  private PlanText(Plan plan, String applicationId, @Nullable Integer shufflePartitions) {
+  private PlanText(Plan plan, Layout layout) {
     this.plan = plan;
-    this.shufflePartitions = shufflePartitions;
-    // Partition counts come from the cluster, so this layout serves only for names.
-    this.layout = new Layout(applicationId, new UUID(0, 0), 1, Map.of());
+    this.layout = layout;
   }
 
-  /** Returns the text. If there is no application id, topic names start with {@code APP}. */
-  public static String of(
-      Plan plan, @Nullable String applicationId, @Nullable Integer shufflePartitions) {
-    PlanText writer =
-        new PlanText(plan, Objects.requireNonNullElse(applicationId, "APP"), shufflePartitions);
+  /** Returns the text. In the layout, a partition count of 0 stands for one that is not known. */
+  public static String of(Plan plan, Layout layout) {
+    PlanText writer = new PlanText(plan, layout);
     plan.stages().forEach(writer::addStage);
     writer.addSharedTopics();
     return writer.text.toString();
@@ -59,10 +49,7 @@ public final class PlanText {
     if (!stage.topics().isEmpty()) {
       return "one for each input partition";
     }
-    if (stage.shuffle().filter(in -> in.routing() != Shuffle.Routing.TO_ONE).isEmpty()) {
-      return "1";
-    }
-    return Objects.toString(shufflePartitions, "as --shufflePartitions");
+    return layout.tasks(stage) > 0 ? String.valueOf(layout.tasks(stage)) : "as --shufflePartitions";
   }
 
   private List<String> names(List<String> stageIds) {
