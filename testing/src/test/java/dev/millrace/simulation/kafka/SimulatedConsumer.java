@@ -126,6 +126,11 @@ public final class SimulatedConsumer extends MockConsumer<byte[], byte[]> {
   }
 
   @Override
+  public void seek(TopicPartition partition, long offset) {
+    seek(partition, new OffsetAndMetadata(offset));
+  }
+
+  @Override
   public OptionalLong currentLag(TopicPartition partition) {
     OffsetAndMetadata position = positions.get(partition);
     return position == null
