@@ -32,6 +32,13 @@ public interface MillraceOptions extends PipelineOptions {
   void setStateDir(@Nullable String value);
 
   @Description(
+      "A name that this instance has at every start, and no other has, such as its pod's. It then"
+          + " keeps its tasks through a restart, and the others wait for it for two minutes.")
+  @Nullable String getInstanceId();
+
+  void setInstanceId(@Nullable String value);
+
+  @Description(
       "The partitions of each shuffle topic, and so the most threads that can share a keyed step."
           + " A start with another count rescales the application, once every instance has stopped."
           + " Left out, it stays as it is. At the first start, the default is the largest partition"

@@ -189,6 +189,7 @@ final class UserSettings {
         switch (setting.name()) {
           case "auto.offset.reset", "group.id" ->
               "Set it on the read, with withConsumerConfigUpdates.";
+          case "group.instance.id" -> "Give it or --instanceId, not both.";
           case "transaction.timeout.ms" -> "Use --transactionTimeoutSeconds.";
           default -> "Remove it.";
         };

@@ -49,6 +49,7 @@ public final class ControlOptions {
   static StreamsSettings streams(MillraceOptions options) {
     return new StreamsSettings(
         applicationId(options),
+        instanceId(options),
         options.getStateDir(),
         options.getStreamThreads(),
         options.getStandbyReplicas(),
@@ -77,6 +78,16 @@ public final class ControlOptions {
     if (!APPLICATION_ID.matcher(id).matches()) {
       throw new IllegalArgumentException(
           "--applicationId='%s' cannot name a topic. Use up to 160 of a-z, A-Z, 0-9, '.', '_' and '-'."
+              .formatted(id));
+    }
+    return id;
+  }
+
+  private static @Nullable String instanceId(MillraceOptions options) {
+    String id = options.getInstanceId();
+    if (id != null && !APPLICATION_ID.matcher(id).matches()) {
+      throw new IllegalArgumentException(
+          "--instanceId='%s' cannot name a member of a group. Use 1 to 160 of a-z, A-Z, 0-9, '.', '_' and '-'."
               .formatted(id));
     }
     return id;

@@ -26,8 +26,14 @@ public record GroupMembers(Cluster cluster, String applicationId, Duration sessi
     if (alive.isPresent() && !alive.get().isEmpty()) {
       List<String> hosts = alive.get().stream().map(MemberDescription::host).distinct().toList();
       throw new IllegalStateException(
-          "%s while an instance of application '%s' runs (on %s). Stop every instance first."
-              .formatted(refusal, applicationId, String.join(", ", hosts)));
+          "%s while an instance of application '%s' runs (on %s). Stop every instance first.%s"
+              .formatted(
+                  refusal,
+                  applicationId,
+                  String.join(", ", hosts),
+                  alive.get().stream().anyMatch(member -> member.groupInstanceId().isPresent())
+                      ? " One with an --instanceId counts as running until its session ends, by default two minutes after its stop."
+                      : ""));
     }
     return alive.isPresent();
   }

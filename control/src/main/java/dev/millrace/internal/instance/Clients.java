@@ -27,6 +27,7 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
       Map.of("isolation.level", "read_committed", "enable.auto.commit", "false");
 
   private final Map<String, Integer> inputPartitions;
+  private final StaticMembership staticMembership;
   private final BiFunction<Map<String, Object>, WatchedProducer.Listener, WatchedProducer>
       newProducer;
   private final Set<WatchedProducer> producers = ConcurrentHashMap.newKeySet();
@@ -38,14 +39,20 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
 
   Clients(
       Map<String, Integer> inputPartitions,
+      StaticMembership staticMembership,
       BiFunction<Map<String, Object>, WatchedProducer.Listener, WatchedProducer> newProducer) {
     this.inputPartitions = inputPartitions;
+    this.staticMembership = staticMembership;
     this.newProducer = newProducer;
   }
 
   /** Makes every stream thread throw the reason to stop from its next poll, once there is one. */
   void stopOn(Supplier<Optional<RuntimeException>> stopReason) {
     this.stopReason = stopReason;
+  }
+
+  StaticMembership staticMembership() {
+    return staticMembership;
   }
 
   /** Returns whether a stream thread is a member of the group. */
@@ -125,6 +132,7 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
         new GuardedConsumer(
             exactlyOnce(settings),
             inputPartitions,
+            staticMembership,
             () -> Optional.ofNullable(refusal).or(stopReason));
     consumers.add(consumer);
     return consumer;

@@ -80,6 +80,7 @@ public final class Deployment implements AutoCloseable {
     this.clients =
         new Clients(
             manifest.inputPartitions(),
+            StaticMembership.of(application, manifest.inputPartitions()),
             (given, listener) -> {
               Map<String, Object> settings = new HashMap<>(given);
               settings.putAll(limits);

@@ -26,6 +26,7 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   private final Supplier<Optional<RuntimeException>> stopReason;
   private final AtomicBoolean rejoined = new AtomicBoolean();
   private final boolean staticMember;
+  private final StaticMembership staticMembership;
   private volatile @Nullable Thread streamThread;
   private volatile long polledAt;
 
@@ -35,9 +36,11 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
   GuardedConsumer(
       Map<String, Object> settings,
       Map<String, Integer> inputPartitions,
+      StaticMembership staticMembership,
       Supplier<Optional<RuntimeException>> stopReason) {
     super(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     this.inputPartitions = inputPartitions;
+    this.staticMembership = staticMembership;
     this.stopReason = stopReason;
     this.staticMember = settings.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG) != null;
   }
@@ -110,6 +113,9 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
       memberId = groupMetadata().memberId();
       generation = now;
       rejoined.set(true);
+      if (now != NO_GENERATION && staticMembership.takeRebalance()) {
+        enforceRebalance("an input has partitions that no member reads");
+      }
     }
     return records;
   }
@@ -147,7 +153,7 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
     generation = NO_GENERATION;
     streamThread = null;
     super.close(
-        staticMember
+        staticMember && !staticMembership.isLeaving()
             ? options
             : options.withGroupMembershipOperation(
                 CloseOptions.GroupMembershipOperation.LEAVE_GROUP));

@@ -3,6 +3,7 @@ package dev.millrace.internal.instance;
 import dev.millrace.internal.cluster.AbandonedTransactions;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.start.PlannedApplication;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
@@ -22,7 +23,8 @@ final class StartFencing {
   static <T> T during(PlannedApplication application, Supplier<T> start) {
     AbandonedTransactions abandoned =
         new AbandonedTransactions(application.cluster(), application.id());
-    Thread thread = new Thread(() -> fence(abandoned), application.id() + "-millrace-fencing");
+    Thread thread =
+        new Thread(() -> fence(abandoned, application), application.id() + "-millrace-fencing");
     thread.setDaemon(true);
     thread.start();
     try {
@@ -32,11 +34,22 @@ final class StartFencing {
     }
   }
 
-  private static void fence(AbandonedTransactions abandoned) {
+  private static Set<String> formerSelf(PlannedApplication application) {
+    try {
+      return StaticMembership.memberIds(application);
+    } catch (KafkaException e) {
+      LOG.debug("Could not look for the members that an earlier run has left.", e);
+      return Set.of();
+    }
+  }
+
+  private static void fence(AbandonedTransactions abandoned, PlannedApplication application) {
+    // These are noted at once, before this run's threads have joined under the same name.
+    Set<String> formerSelf = formerSelf(application);
     while (!Thread.currentThread().isInterrupted()) {
       try {
         Cluster.pause(PAUSE_MILLIS);
-        abandoned.abort();
+        abandoned.abort(formerSelf::contains);
       } catch (KafkaException e) {
         LOG.debug("Could not look for the transactions of crashed instances.", e);
       }

@@ -136,6 +136,9 @@ public final class Supervisor {
         // The last bundles of a pipeline that has ended have no second chance at their finalizers.
         requireNonNull(run).deployment().host().awaitBundles(() -> !cancelled);
       }
+      if (state == State.DONE || state == State.DRAINED) {
+        requireNonNull(run).deployment().clients().staticMembership().leaveAtClose();
+      }
       boolean clean = requireNonNull(run).stop(grace());
       // Closing ends a bundle, which runs user code.
       if (state == State.CANCELLED && clean) {
@@ -218,6 +221,7 @@ public final class Supervisor {
   }
 
   private void relaunch(@Nullable Throwable fatalError) {
+    StaticMembership.requireNotFenced(fatalError);
     Manifest before = decision.manifest();
     boolean mayBeTransient =
         fatalError == null

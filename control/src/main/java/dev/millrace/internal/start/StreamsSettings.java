@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record StreamsSettings(
     String applicationId,
+    @Nullable String instanceId,
     @Nullable String stateDir,
     @Nullable Integer streamThreads,
     @Nullable Integer standbyReplicas,
@@ -27,6 +28,9 @@ public record StreamsSettings(
    * unnoticed if no other instance sees the heartbeats stop.
    */
   private static final int SESSION_MILLIS = 6_000;
+
+  /** A static member's session must cover its restart: a stop, a new container and a start. */
+  private static final int STATIC_SESSION_MILLIS = 120_000;
 
   /** This is Kafka's default. */
   private static final int LEAST_POLL_INTERVAL_MILLIS = 300_000;
@@ -88,7 +92,8 @@ public record StreamsSettings(
         Math.min(Runtime.getRuntime().availableProcessors(), MOST_DEFAULT_THREADS));
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1_000);
     settings.put(
-        StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), SESSION_MILLIS);
+        StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG),
+        instanceId == null ? SESSION_MILLIS : STATIC_SESSION_MILLIS);
     // A call of user code that the transaction has time for must not cost the thread its tasks.
     settings.put(
         StreamsConfig.consumerPrefix(ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG),
@@ -124,6 +129,10 @@ public record StreamsSettings(
 
   private Map<String, Object> required() {
     Map<String, Object> settings = guarded();
+    putIfGiven(
+        settings,
+        StreamsConfig.mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG),
+        instanceId);
     putIfGiven(settings, StreamsConfig.STATE_DIR_CONFIG, stateDir);
     putIfGiven(settings, StreamsConfig.NUM_STREAM_THREADS_CONFIG, streamThreads);
     putIfGiven(settings, StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, standbyReplicas);

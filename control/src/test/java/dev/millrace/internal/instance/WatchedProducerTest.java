@@ -25,7 +25,8 @@ class WatchedProducerTest {
               "max.block.ms",
               50);
       Producer<byte[], byte[]> producer =
-          new Clients(Map.of(), WatchedProducer::new).getProducer(settings);
+          new Clients(Map.of(), new StaticMembership(false), WatchedProducer::new)
+              .getProducer(settings);
       try {
         assertThatThrownBy(producer::beginTransaction)
             .satisfies(misuse -> assertThat(Failures.isTransient(misuse)).isFalse());
