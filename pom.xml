@@ -34,6 +34,7 @@
     <module>spring-boot-starter</module>
     <module>testing</module>
     <module>cli</module>
+    <module>sql</module>
     <module>examples</module>
   </modules>
 

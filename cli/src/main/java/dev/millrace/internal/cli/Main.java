@@ -8,7 +8,8 @@ import picocli.CommandLine.Command;
     name = "millrace",
     description = "Looks at and looks after the Millrace applications on a Kafka cluster.",
     synopsisSubcommandLabel = "COMMAND",
-    footer = "%nFor the options of a command: millrace COMMAND --help",
+    footer =
+        "%nTo run a file of Beam SQL: millrace sql FILE%nFor the options of a command: millrace COMMAND --help",
     subcommands = {
       ListCommand.class,
       DescribeCommand.class,

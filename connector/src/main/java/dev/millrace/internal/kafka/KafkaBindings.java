@@ -205,7 +205,7 @@ public final class KafkaBindings implements ConnectorBindings {
     List<String> topics =
         inputs.pattern() == null ? inputs.topics() : List.of(inputs.pattern().toString());
     NativeRead read = new NativeRead(step, inputs, topics, readers, interceptors);
-    reads.put(read.name(), read);
+    reads.put(step.bound().getFullName(), read);
   }
 
   private static void logNotes(KafkaStep step) {
@@ -264,7 +264,7 @@ public final class KafkaBindings implements ConnectorBindings {
     KafkaBindings copy = new KafkaBindings();
     reads.forEach(
         (name, read) ->
-            copy.reads.put(name, read.withTopics(topics.getOrDefault(name, read.topics()))));
+            copy.reads.put(name, read.withTopics(topics.getOrDefault(read.name(), read.topics()))));
     copy.writes.putAll(writes);
     copy.clientReads.putAll(clientReads);
     copy.fallbackReads.putAll(fallbackReads);

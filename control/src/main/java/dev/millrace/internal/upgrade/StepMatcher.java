@@ -93,7 +93,8 @@ final class StepMatcher {
 
   private void claimByLikeness(StepShape old, String name) {
     for (NewStep successor : newSteps.values()) {
-      if (isAlike(old, name, successor) && claim(old, successor)) {
+      if ((isAlike(old, name, successor) || isOnlyRelation(name, successor))
+          && claim(old, successor)) {
         return;
       }
     }
@@ -120,6 +121,18 @@ final class StepMatcher {
               && newSteps.values().stream()
                   .noneMatch(other -> other.place().family().equals(old.family()));
     };
+  }
+
+  /**
+   * The first release stored the steps of Beam SQL under the numbers that its planner gave them.
+   */
+  private boolean isOnlyRelation(String name, NewStep successor) {
+    String plain = StepNames.withoutRelationNumbers(name);
+    return !plain.equals(name)
+        && newSteps.keySet().stream()
+            .filter(other -> StepNames.withoutRelationNumbers(other).equals(plain))
+            .toList()
+            .equals(List.of(successor.name()));
   }
 
   private static String parent(String name) {

@@ -16,6 +16,7 @@ import org.apache.beam.sdk.transforms.Min;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.transforms.SerializableComparator;
 import org.apache.beam.sdk.transforms.SerializableFunction;
+import org.apache.beam.sdk.transforms.Sum;
 import org.apache.beam.sdk.transforms.Top;
 import org.apache.beam.sdk.transforms.Values;
 import org.apache.beam.sdk.transforms.windowing.FixedWindows;
@@ -59,6 +60,27 @@ class GeneratedNamesTest {
     assertThat(next.changesNothing()).isTrue();
     assertThat(next.plan().toString()).doesNotContain("0x");
     assertThat(next.warnings()).singleElement().asString().contains("Combine.perKey(Lambda)3");
+  }
+
+  @Test
+  void theNumberOfASqlRelationIsNoPartOfAName() {
+    app.deploy(p -> minutes(p).apply("BeamAggregationRel_55", Sum.longsPerKey()));
+
+    UpgradePlan next =
+        app.deploy(p -> minutes(p).apply("BeamAggregationRel_812", Sum.longsPerKey()));
+
+    assertThat(next.changesNothing()).isTrue();
+  }
+
+  @Test
+  void aSqlRelationTakesOverWhatWasStoredUnderThePlannersNumber() {
+    app.deploy(p -> minutes(p).apply("Relation", Sum.longsPerKey()));
+    String stage = app.stageOf("Relation");
+    app.renameStored("Relation", "BeamAggregationRel_55");
+
+    app.deploy(p -> minutes(p).apply("BeamAggregationRel_55", Sum.longsPerKey()));
+
+    assertThat(app.stageOf("BeamAggregationRel_1")).isEqualTo(stage);
   }
 
   @Test

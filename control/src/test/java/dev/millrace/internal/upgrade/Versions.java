@@ -87,13 +87,31 @@ final class Versions {
   void forgetSources() {
     ApplicationShape shape = manifest.shape();
     List<StepShape> steps = shape.steps().stream().map(StepShape::withoutSource).toList();
-    manifest =
-        Manifest.of(
-            manifest.revision(),
-            last.plan(),
-            layout(),
-            ReadRanges.NONE,
-            new ApplicationShape(steps, shape.schemas(), shape.obeyed()));
+    store(new ApplicationShape(steps, shape.schemas(), shape.obeyed()));
+  }
+
+  /** Makes the manifest that of a release which named a transform otherwise. */
+  void renameStored(String from, String to) {
+    ApplicationShape shape = manifest.shape();
+    List<StepShape> steps =
+        shape.steps().stream()
+            .map(
+                step ->
+                    new StepShape(
+                        step.name().replace(from, to),
+                        step.storedName(),
+                        step.kind(),
+                        step.source(),
+                        step.family().replace(from, to),
+                        step.topics(),
+                        step.origins(),
+                        step.parts()))
+            .toList();
+    store(new ApplicationShape(steps, shape.schemas(), shape.obeyed()));
+  }
+
+  private void store(ApplicationShape shape) {
+    manifest = Manifest.of(manifest.revision(), last.plan(), layout(), ReadRanges.NONE, shape);
   }
 
   private static Layout layout() {

@@ -13,11 +13,14 @@ import org.apache.beam.sdk.runners.TransformHierarchy.Node;
 /**
  * The transforms' full names, made the same in every JVM. Beam names a Combine after its function's
  * class, which for a lambda holds an address. The address is left out, so that only {@code Lambda}
- * remains, and names that are then equal are numbered as Beam numbers any others. These names are
- * part of the stored format.
+ * remains, and names that are then equal are numbered as Beam numbers any others. Beam SQL ends the
+ * name of each relation with a number that depends on all that the JVM has planned before. That
+ * gives way to the relation's place among its siblings of the same kind. These names are part of
+ * the stored format.
  */
 public final class StepNames {
   private static final Pattern LAMBDA = Pattern.compile("Lambda(\\$\\d+)?/0x\\p{XDigit}+");
+  private static final Pattern RELATION = Pattern.compile("(?<=^|/)(Beam\\w+Rel_)\\d+(?=/|$)");
   private static final Pattern NUMBER = Pattern.compile("(?<=\\))\\d+$");
 
   private final Map<String, String> byBeamsName = new HashMap<>(Map.of("", ""));
@@ -51,12 +54,22 @@ public final class StepNames {
       for (int number = 2; !taken.add(name); number++) {
         name = plain + number;
       }
+    } else if (RELATION.matcher(own).find()) {
+      String plain = of(parent) + withoutRelationNumbers(own);
+      name = plain + 1;
+      for (int number = 2; !taken.add(name); number++) {
+        name = plain + number;
+      }
     }
     byBeamsName.put(node.getFullName(), name);
   }
 
   static String withoutAddresses(String name) {
-    return LAMBDA.matcher(name).replaceAll("Lambda");
+    return withoutRelationNumbers(LAMBDA.matcher(name).replaceAll("Lambda"));
+  }
+
+  public static String withoutRelationNumbers(String name) {
+    return RELATION.matcher(name).replaceAll("$1");
   }
 
   public String of(Node node) {

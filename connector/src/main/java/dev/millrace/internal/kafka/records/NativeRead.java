@@ -25,7 +25,7 @@ public record NativeRead(
     implements ReadableTopics {
   /** Returns the name under which the plan and the manifest know the read. */
   public String name() {
-    return step.bound().getFullName();
+    return step.boundName();
   }
 
   public KafkaIO.Read<?, ?> spec() {

@@ -2,6 +2,7 @@ package dev.millrace.internal.kafka.steps;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.internal.plan.StepNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ public final class KafkaStep {
   private static final String VALUES_WRITE = KafkaIO.class.getName() + "$KafkaValueWrite";
 
   private final Node node;
+  private final StepNames names;
   private final List<OptionSupport> options;
   private final Map<String, Object> config;
   private final @Nullable FactoryCall factory;
@@ -31,8 +33,9 @@ public final class KafkaStep {
   /** This list has the transforms inside the step, each after its inputs. */
   private final List<Node> parts;
 
-  private KafkaStep(Node node, List<Node> parts) {
+  private KafkaStep(Node node, StepNames names, List<Node> parts) {
     this.node = node;
+    this.names = names;
     this.parts = parts;
     this.options = isRead() ? KafkaIoSupport.of(read()) : KafkaIoSupport.of(write());
     this.factory =
@@ -63,11 +66,13 @@ public final class KafkaStep {
             nodes.add(node);
           }
         });
+    StepNames names = new StepNames(pipeline);
     List<KafkaStep> steps = new ArrayList<>();
     for (Node node : nodes) {
       if (node.getTransform() instanceof KafkaIO.Read
           || node.getTransform() instanceof KafkaIO.WriteRecords) {
-        KafkaStep step = new KafkaStep(node, nodes.stream().filter(n -> inside(n, node)).toList());
+        KafkaStep step =
+            new KafkaStep(node, names, nodes.stream().filter(n -> inside(n, node)).toList());
         for (OptionSupport support : step.options(OptionSupport.Kind.REFUSED)) {
           throw step.refusal(support.option() + " is not supported: " + support.note());
         }
@@ -89,7 +94,12 @@ public final class KafkaStep {
 
   /** Returns the name that the user gave, which is that of KafkaIO's outermost wrapper. */
   public String name() {
-    return outermost().getFullName();
+    return names.of(outermost());
+  }
+
+  /** Returns the name that the plan gives to {@link #bound}. */
+  public String boundName() {
+    return names.of(bound());
   }
 
   /** Returns the full name of the {@code Read} or {@code WriteRecords} itself. */
