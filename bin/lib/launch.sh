@@ -62,5 +62,5 @@ launch() {
   case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in
     C | POSIX) export LC_ALL=C.UTF-8 ;;
   esac
-  exec "$java" -cp "$(class_path "$module")" "$@"
+  exec "$java" -cp "$(class_path "$module")${MILLRACE_CLASSPATH:+:$MILLRACE_CLASSPATH}" "$@"
 }

@@ -49,7 +49,7 @@ public interface MillraceOptions extends PipelineOptions {
 
   @Description(
       "A JSON object that gives keyed steps partition counts of their own, such as {\"Sum\":32}. A"
-          + " change rescales those steps. Left out, the counts stay as they are, and {} ends them.")
+          + " change rescales those steps. Left out, the counts stay as they are, and an empty object ends them.")
   @Nullable Map<String, Integer> getStepPartitions();
 
   void setStepPartitions(@Nullable Map<String, Integer> value);

@@ -66,6 +66,7 @@ class SnapshotTest {
   @Test
   void aSnapshotUnderLoadGoesOnToTheSameOutputOnAnotherCluster(Broker second) {
     MillraceResult running = App.run(sums(app, "--shufflePartitions=3"));
+    MillraceResult other = App.run(app.runningSumWithView(app.options(dir.resolve("other"))));
     int rounds = 0;
     try {
       app.sendOnes(KEYS, rounds++);
@@ -81,6 +82,7 @@ class SnapshotTest {
           .containsExactlyInAnyOrderElementsOf(App.totals(KEYS, rounds));
     } finally {
       running.cancel();
+      other.cancel();
     }
     App moved =
         new App(second.bootstrapServers(), Topics.uniqueName("moved"), app.input(), app.output());

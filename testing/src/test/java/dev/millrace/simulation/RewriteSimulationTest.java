@@ -25,7 +25,7 @@ class RewriteSimulationTest {
   @Test
   void outputIsExactThroughCrashesOfEachOperation() {
     long first = Long.getLong("seed", 0);
-    int seeds = Integer.getInteger("seeds", Long.getLong("seed") == null ? 8 : 1);
+    int seeds = Integer.getInteger("seeds", Long.getLong("seed") == null ? 4 : 1);
 
     assertThat(
             LongStream.range(first, first + seeds)

@@ -156,6 +156,8 @@ class FixtureContentsTest {
   void everyKindOfControlRecordIsThere() throws IllegalAccessException {
     List<Object> kinds = new ArrayList<>(constants(ControlState.class, String.class).values());
     kinds.add(TaskProgress.KEY_PREFIX);
+    // The release that wrote the fixtures had no snapshots, and so no request to pause.
+    kinds.remove(ControlState.PAUSE_KEY);
 
     for (Object kind : kinds) {
       assertThat(control((String) kind)).as("%s", kind).anyMatch(Objects::nonNull);

@@ -119,6 +119,11 @@ public interface Brokers {
     return all;
   }
 
+  /** Returns what the tasks have committed before the control topic's first open transaction. */
+  default List<TaskProgress> stableProgress() {
+    return progress(stableEnds(List.of(controlPartition())).getOrDefault(controlPartition(), 0L));
+  }
+
   default TopicPartition controlPartition() {
     return new TopicPartition(Layout.controlTopic(applicationId()), 0);
   }

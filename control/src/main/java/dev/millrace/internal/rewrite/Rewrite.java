@@ -17,7 +17,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Moves a stopped application to new topics, or new input offsets, in one atomic step.
@@ -33,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * the rest. A process that was taken for dead can do no harm with what it writes later.
  */
 public final class Rewrite {
+  private static final Logger LOG = LoggerFactory.getLogger(Rewrite.class);
   private static final long SETTLE_MILLIS = 90_000;
   private static final long SETTLE_POLL_MILLIS = 200;
 
@@ -196,6 +200,7 @@ public final class Rewrite {
   /** Waits until no transaction is open in the partitions, and returns their ends. */
   private Map<TopicPartition, Long> settle(List<TopicPartition> partitions) {
     for (long deadline = brokers.millis() + SETTLE_MILLIS; ; brokers.pause(SETTLE_POLL_MILLIS)) {
+      brokers.abortAbandonedTransactions();
       Map<TopicPartition, Long> ends = brokers.stableEnds(partitions);
       if (brokers.groupOffsets().isPresent() && brokers.ends(partitions).equals(ends)) {
         return ends;
@@ -207,7 +212,6 @@ public final class Rewrite {
                 .formatted(refusal(content), brokers.applicationId(), SETTLE_MILLIS / 1000));
       }
       report(0, "Waiting for the last transactions to end");
-      brokers.abortAbandonedTransactions();
     }
   }
 
@@ -245,7 +249,11 @@ public final class Rewrite {
         .claim()
         .filter(found -> won && found.id().equals(claim.id()))
         .ifPresent(found -> Claims.release(brokers, current, found));
-    brokers.delete(unused);
+    try {
+      brokers.delete(unused);
+    } catch (RetriableException e) {
+      LOG.warn("The next start deletes {}, as that has failed now: {}", unused, e.getMessage());
+    }
     return won;
   }
 

@@ -123,9 +123,7 @@ public final class Replay extends Rewind {
 
   /** A read that has ended has sent its last watermark, and takes no record again. */
   private void requireOpenReads() {
-    TopicPartition control = brokers.controlPartition();
-    List<TaskProgress> progress =
-        brokers.progress(brokers.stableEnds(List.of(control)).getOrDefault(control, 0L));
+    List<TaskProgress> progress = brokers.stableProgress();
     boolean ended = brokers.control().draining();
     for (Manifest.StageEntry stage : stored.stages()) {
       ended |=

@@ -11,6 +11,7 @@ import dev.millrace.internal.runtime.Pause;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -168,7 +169,7 @@ public final class SnapshotTaker {
       long start = brokers.millis();
       copy.advance(brokers.stableEnds(copy.partitions()), brokers.groupOffsets().orElse(Map.of()));
       // The first reading of the progress is the long one, and so comes before the pause.
-      progressUpTo(brokers.stableEnds(List.of(brokers.controlPartition())));
+      brokers.stableProgress();
       long took = brokers.millis() - start;
       if (took <= SHORT_COPY_MILLIS || took >= last) {
         return;
@@ -177,25 +178,26 @@ public final class SnapshotTaker {
     }
   }
 
-  private List<TaskProgress> progressUpTo(Map<TopicPartition, Long> ends) {
-    return brokers.progress(requireNonNull(ends.get(brokers.controlPartition())));
-  }
-
   /**
-   * If each partition's first open transaction at the beginning is where its end is at the end,
-   * none was open, and nothing was written in between.
+   * If each partition's end stays the same, and is stable in between, no transaction is open and
+   * none writes. The control topic does not stand still, because of the instances' heartbeats. It
+   * is enough that its progress is known up to where it ended at the beginning.
    */
   private Optional<Cut> tryCut(Manifest manifest, LogCopy copy) {
+    TopicPartition control = brokers.controlPartition();
     List<TopicPartition> all = new ArrayList<>(copy.partitions());
-    all.add(brokers.controlPartition());
-    Map<TopicPartition, Long> stable = brokers.stableEnds(all);
+    all.add(control);
+    Map<TopicPartition, Long> ends = new HashMap<>(brokers.ends(all));
+    Map<TopicPartition, Long> stable = new HashMap<>(brokers.stableEnds(all));
+    long reported = requireNonNull(ends.remove(control));
+    boolean still = requireNonNull(stable.remove(control)) >= reported && stable.equals(ends);
     Map<TopicPartition, Long> committed = brokers.groupOffsets().orElse(null);
-    if (committed == null || !copy.advance(stable, committed)) {
+    if (committed == null || !copy.advance(stable, committed) || !still) {
       return Optional.empty();
     }
-    List<TaskProgress> progress = progressUpTo(stable);
+    List<TaskProgress> progress = brokers.progress(reported);
     boolean draining = requireUnchanged(manifest).draining();
-    if (!brokers.ends(all).equals(stable)) {
+    if (!brokers.ends(copy.partitions()).equals(ends)) {
       return Optional.empty();
     }
     if (brokers.partitions(manifest.topics()).size() != copy.partitions().size()) {
