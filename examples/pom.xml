@@ -23,6 +23,10 @@
       <artifactId>millrace-testing</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-registry</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
@@ -76,4 +80,30 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- A script that only runs a module gives -DmainOnly, so that Maven neither builds nor fetches these. -->
+    <profile>
+      <id>test-dependencies</id>
+      <activation>
+        <property>
+          <name>!mainOnly</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-apps</artifactId>
+          <version>7.9.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-policy</artifactId>
+          <version>7.9.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

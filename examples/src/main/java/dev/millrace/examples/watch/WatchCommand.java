@@ -1,5 +1,6 @@
 package dev.millrace.examples.watch;
 
+import dev.millrace.MillraceOptions;
 import dev.millrace.examples.support.ExampleCommand;
 import dev.millrace.examples.support.TextClient;
 import dev.millrace.examples.support.UserError;
@@ -37,6 +38,20 @@ public final class WatchCommand extends ExampleCommand {
               + " default a new id.")
   @Nullable String applicationId;
 
+  @Option(
+      names = "--instanceId",
+      paramLabel = "NAME",
+      defaultValue = "${env:EXAMPLE_INSTANCE_ID}",
+      description = "A name under which this instance keeps its tasks through a restart.")
+  @Nullable String instanceId;
+
+  @Option(
+      names = "--stateDir",
+      paramLabel = "DIRECTORY",
+      defaultValue = "${env:EXAMPLE_STATE_DIR}",
+      description = "A lasting directory for state. By default a temporary one.")
+  @Nullable String stateDir;
+
   @Override
   protected @Nullable String sharedId() {
     return applicationId;
@@ -47,10 +62,19 @@ public final class WatchCommand extends ExampleCommand {
     if (statusPort == 0) {
       throw new UserError("Give --statusPort a port of your own choice, not 0.");
     }
+    if (applicationId == null && (instanceId != null || stateDir != null)) {
+      throw new UserError(
+          "--instanceId and --stateDir are for a later start, so give --applicationId too.");
+    }
     String clicks = workspace.cluster().createTopic("clicks", 4);
     String traffic = workspace.cluster().createTopic("traffic", 1);
     Pipeline pipeline =
         workspace.newPipeline("--statusPort=" + statusPort, "--statusHost=" + statusHost);
+    MillraceOptions options = pipeline.getOptions().as(MillraceOptions.class);
+    options.setInstanceId(instanceId);
+    if (stateDir != null) {
+      options.setStateDir(stateDir);
+    }
     TrafficPipeline.build(pipeline, workspace.cluster().bootstrapServers(), clicks, traffic);
 
     TextClient client = workspace.client(traffic);
