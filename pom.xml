@@ -252,6 +252,18 @@
   </build>
 
   <profiles>
+    <!-- This example has Spring Boot's parent, which a script that gives -DmainOnly need not fetch. -->
+    <profile>
+      <id>service</id>
+      <activation>
+        <property>
+          <name>!mainOnly</name>
+        </property>
+      </activation>
+      <modules>
+        <module>examples/service</module>
+      </modules>
+    </profile>
     <profile>
       <id>benchmarks</id>
       <modules>

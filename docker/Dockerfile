@@ -4,7 +4,7 @@ FROM maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/root/.m2 \
-    mvn --batch-mode --quiet --projects examples --also-make -Dmaven.test.skip -Dmaven.javadoc.skip \
+    mvn --batch-mode --quiet --projects examples --also-make -DmainOnly -Dmaven.test.skip -Dmaven.javadoc.skip \
       package dependency:copy-dependencies -DincludeScope=runtime -Dmdep.stripVersion \
     && cp examples/target/millrace-examples-*[0-9].jar examples/target/dependency/
 

@@ -18,12 +18,26 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-connector</artifactId>
     </dependency>
-    <!-- Another implementation of the wire format, to check ours against. -->
-    <dependency>
-      <groupId>io.apicurio</groupId>
-      <artifactId>apicurio-registry-serdes-avro-serde</artifactId>
-      <version>2.6.13.Final</version>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- A script that only runs a module gives -DmainOnly, so that Maven neither builds nor fetches these. -->
+    <profile>
+      <id>test-dependencies</id>
+      <activation>
+        <property>
+          <name>!mainOnly</name>
+        </property>
+      </activation>
+      <dependencies>
+        <!-- Another implementation of the wire format, to check ours against. -->
+        <dependency>
+          <groupId>io.apicurio</groupId>
+          <artifactId>apicurio-registry-serdes-avro-serde</artifactId>
+          <version>2.6.13.Final</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

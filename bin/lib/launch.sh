@@ -27,21 +27,37 @@ is_built() {
   done
 }
 
+# Runs Maven, and keeps its output in the directory $1. The other arguments are Maven's.
+run_maven() {
+  local target=$1
+  shift
+  command -v mvn >/dev/null || fail "Millrace is built with Maven, but mvn is not on the PATH."
+  echo "Building (the first time, Maven also downloads the libraries) ..." >&2
+  mkdir -p "$target"
+  rm -f "$target/run.built"
+  if ! (cd "$root" && mvn --batch-mode --quiet "$@") </dev/null >"$target/build.log" 2>&1; then
+    head -n 30 "$target/build.log" >&2
+    fail "The build failed. Its whole output is in $target/build.log"
+  fi
+}
+
+# Runs a build. Those that start together take turns, as their modules have others in common.
+in_turn() {
+  mkdir -p "$root/target"
+  (
+    if command -v flock >/dev/null; then flock 9; fi
+    "$@"
+  ) 9>"$root/target/run.lock"
+}
+
 build() {
   local target=$root/$1/target sources
   sources=$(fingerprint)
   if is_built "$1" "$sources"; then
     return
   fi
-  command -v mvn >/dev/null || fail "Millrace is built with Maven, but mvn is not on the PATH."
-  echo "Building (the first time, Maven also downloads the libraries) ..." >&2
-  rm -f "$target/run.built"
-  if ! (cd "$root" && mvn --batch-mode --quiet --projects "$1" --also-make \
-    compile dependency:build-classpath -DincludeScope=runtime \
-    -Dmdep.outputFile=target/run.classpath) </dev/null >"$target/build.log" 2>&1; then
-    head -n 30 "$target/build.log" >&2
-    fail "The build failed. Its whole output is in $target/build.log"
-  fi
+  run_maven "$target" --projects "$1" --also-make -DmainOnly \
+    compile dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=target/run.classpath
   echo "$sources" >"$target/run.built"
 }
 
@@ -51,12 +67,7 @@ launch() {
   local module=$1
   shift
   command -v "$java" >/dev/null || fail "Millrace needs JDK 17 or later, but $java was not found."
-  mkdir -p "$root/target" "$root/$module/target"
-  (
-    # Runs that start together take turns to build, as their modules have others in common.
-    if command -v flock >/dev/null; then flock 9; fi
-    build "$module"
-  ) 9>"$root/target/run.lock"
+  in_turn build "$module"
 
   # In the C locale, Java cannot open a file whose name is not ASCII.
   case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in

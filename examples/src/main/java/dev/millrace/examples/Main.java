@@ -2,6 +2,7 @@ package dev.millrace.examples;
 
 import dev.millrace.examples.enrich.EnrichCommand;
 import dev.millrace.examples.flights.FlightsCommand;
+import dev.millrace.examples.service.ServiceCommand;
 import dev.millrace.examples.sessions.SessionsCommand;
 import dev.millrace.examples.support.BrokerCommand;
 import dev.millrace.examples.support.Terminal;
@@ -24,6 +25,7 @@ import picocli.CommandLine.Command;
       EnrichCommand.class,
       TimeoutsCommand.class,
       WatchCommand.class,
+      ServiceCommand.class,
       BrokerCommand.class
     })
 public final class Main implements Runnable {

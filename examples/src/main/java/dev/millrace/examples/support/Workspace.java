@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.PipelineResult;
@@ -93,6 +94,11 @@ public final class Workspace implements AutoCloseable {
   public TextClient client(String output) {
     return cleanup.make(
         () -> new TextClient(cluster.bootstrapServers(), output), TextClient::close);
+  }
+
+  /** Makes a thing that is closed with the workspace, before those that were made earlier. */
+  public <T extends AutoCloseable> T own(Supplier<T> maker) {
+    return cleanup.make(maker, AutoCloseable::close);
   }
 
   /** Starts a pipeline that runs until the workspace is closed. */
