@@ -183,11 +183,14 @@ public final class StageRescale {
       marks.put(new ByteKey(key), stored(key, Watermarks.START).min().orElseThrow());
     }
     marks.values().removeIf(value -> value == Watermarks.START);
-    for (ProgressRow mark : List.of(ProgressRow.DRAINING, ProgressRow.VIEW_VERSION)) {
-      stored(mark.key(0, 0), 0)
+    // Without this mark, clock timers that were due in time and wait for a view would be dropped.
+    byte[] overtakenAt = ProgressRow.KEYED_WATERMARK.key(0, 2);
+    for (byte[] key :
+        List.of(ProgressRow.DRAINING.key(0, 0), ProgressRow.VIEW_VERSION.key(0, 0), overtakenAt)) {
+      stored(key, 0)
           .filter(value -> value > 0)
           .max()
-          .ifPresent(value -> marks.put(new ByteKey(mark.key(0, 0)), value));
+          .ifPresent(value -> marks.put(new ByteKey(key), value));
     }
     for (int task = 0; task < count; task++) {
       Rows target = newRows.of(task);

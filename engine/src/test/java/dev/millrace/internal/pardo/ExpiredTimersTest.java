@@ -1,5 +1,6 @@
 package dev.millrace.internal.pardo;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.internal.binding.TopicBindings;
@@ -8,11 +9,15 @@ import dev.millrace.internal.metrics.InstanceMetrics;
 import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Stage;
+import dev.millrace.internal.rescale.NewTasks;
+import dev.millrace.internal.rescale.StageRescale;
 import dev.millrace.internal.runtime.InstanceContext;
 import dev.millrace.internal.runtime.InstanceSettings;
 import dev.millrace.internal.shuffle.Tasks;
 import dev.millrace.internal.stage.StageTask;
+import dev.millrace.internal.store.Disk;
 import dev.millrace.internal.store.RocksDbDisk;
+import dev.millrace.internal.store.Table;
 import dev.millrace.internal.task.ManualTaskClock;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Watermarks;
@@ -49,13 +54,16 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.joda.time.Duration;
 import org.joda.time.Instant;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * A processing-time timer fires if it was due before the watermark ended its window, and otherwise
- * never. Neither a restart nor a wait for a side input changes which it is.
+ * never. No restart, rescale or wait for a side input changes which it is.
  */
 class ExpiredTimersTest {
   /** A DoFn is copied by serializing it, so it can reach the test only through a constant. */
@@ -72,6 +80,7 @@ class ExpiredTimersTest {
   private long offset;
 
   @TempDir Path directory;
+  @TempDir Path scratch;
 
   @Test
   void aTimerThatCameDueAfterItsWindowEndedDoesNotFireAfterARestart() {
@@ -91,8 +100,9 @@ class ExpiredTimersTest {
     assertThat(stateful.operators().get(0).outputWatermark()).isEqualTo(5000);
   }
 
-  @Test
-  void ofTimersThatWaitForAViewOnlyThoseFireThatWereDueBeforeTheirWindowEnded() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void ofTimersThatWaitForAViewOnlyThoseFireThatWereDueBeforeTheirWindowEnded(boolean rescales) {
     start(false);
     element("early");
     settle();
@@ -108,12 +118,46 @@ class ExpiredTimersTest {
     settle();
     assertThat(FIRED).isEmpty();
 
+    if (rescales) {
+      rescale();
+    }
     start(true);
     watermark("Side", Watermarks.END);
     settle();
 
     assertThat(FIRED).containsExactly("early");
     assertThat(stateful.operators().get(0).outputWatermark()).isEqualTo(6000);
+  }
+
+  /** Replaces the stateful task's rows by what a rescale makes of them. */
+  private void rescale() {
+    Stage stage = stateful.context().stage();
+    Tasks.HeapRows moved = new Tasks.HeapRows();
+    NewTasks output =
+        new NewTasks() {
+          @Override
+          public void row(int task, byte[] key, byte @Nullable [] value) {
+            if (value == null) {
+              moved.delete(key);
+            } else {
+              moved.put(key, value);
+            }
+          }
+
+          @Override
+          public void frame(int task, byte[] frame) {
+            throw new AssertionError("No frame was in flight.");
+          }
+        };
+    try (Disk disk = new RocksDbDisk(scratch, instance.memory(), LAYOUT.incarnation())) {
+      StageRescale rescale =
+          new StageRescale(
+              instance.plan(), stage, LAYOUT, instance.coders(), Map.of(), 1, disk, output);
+      requireNonNull(rows.put(stage.id(), moved))
+          .withPrefix(new byte[] {Table.VERSION})
+          .forEachRemaining(row -> rescale.addRow(0, row.key(), row.value()));
+      rescale.finish(unused -> {});
+    }
   }
 
   private void element(String key) {
