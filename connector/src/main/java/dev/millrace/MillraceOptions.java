@@ -169,7 +169,7 @@ public interface MillraceOptions extends PipelineOptions {
 
   @Description(
       "How many megabytes may wait in a shuffle topic, beyond what its receivers take in five seconds,"
-          + " before its senders pause. The default is 32.")
+          + " before its senders pause.")
   @Default.Integer(32)
   int getShuffleBacklogMb();
 
@@ -177,7 +177,7 @@ public interface MillraceOptions extends PipelineOptions {
 
   @Description(
       "How many megabytes a partition with a backlog may read ahead, in event time, of the inputs that"
-          + " it is grouped with, beyond what those catch up on in three seconds. The default is 1.")
+          + " it is grouped with, beyond what those catch up on in three seconds.")
   @Default.Integer(1)
   int getReadAheadMb();
 
