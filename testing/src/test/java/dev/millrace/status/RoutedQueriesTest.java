@@ -35,6 +35,7 @@ import org.apache.beam.sdk.values.PCollection;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.joda.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -94,6 +95,40 @@ class RoutedQueriesTest {
       assertThat(tallies(first).get(0)).isEqualTo(2);
     } finally {
       RELEASED.countDown();
+      first.cancel();
+      second.cancel();
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void eitherInstanceFindsEachKeyAfterARescale() throws Exception {
+    MillraceResult old = start("a", "--queryable=*", "--statusPort=0", "--shufflePartitions=3");
+    try {
+      sendToEachKey();
+      eventually(() -> assertThat(tallies(old)).containsOnly(1L));
+    } finally {
+      old.cancel();
+    }
+    Local server = Local.onFreePort();
+    String counts = "--stepPartitions={\"Tally\":5,\"Count\":2}";
+    MillraceResult first = start("a", "--queryable=*", "--statusPort=" + server.port(), counts);
+    MillraceResult second = start("b", "--queryable=*", "--statusPort=0", counts);
+    try {
+      eventually(
+          () ->
+              assertThat(server.stage("Tally").get("tasks").findValuesAsText("instance"))
+                  .hasSize(5)
+                  .doesNotContain("")
+                  .satisfies(names -> assertThat(Set.copyOf(names)).hasSize(2)));
+      assertThat(server.stage("Count").get("tasks")).hasSize(2);
+      assertThat(tallies(first)).containsOnly(1L);
+      assertThat(tallies(second)).containsOnly(1L);
+      eventually(
+          () ->
+              assertThat(inParallel(key -> fetch(server, "/query?step=Count&key=" + key)))
+                  .allMatch(body -> body.contains("\"value\":1}")));
+    } finally {
       first.cancel();
       second.cancel();
     }

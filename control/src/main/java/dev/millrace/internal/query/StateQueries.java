@@ -174,7 +174,7 @@ public final class StateQueries {
         now.committed().get().stream()
             .filter(task -> task.partition() == partition && task.stage().equals(step.stage().id()))
             .map(TaskProgress::instance)
-            .filter(name -> !name.equals(instance))
+            .filter(name -> !name.isEmpty() && !name.equals(instance))
             .findAny()
             .orElseThrow(StateQueries::notRunning);
     return requireNonNull(owners).ask(owner, step.stage(), key, patience);

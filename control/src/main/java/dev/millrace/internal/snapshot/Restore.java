@@ -216,7 +216,7 @@ public final class Restore extends Rewind {
     List<TaskProgress> progress =
         snapshot.progress().stream()
             .filter(task -> stages.contains(task.stage()))
-            .map(TaskProgress::withoutFlow)
+            .map(TaskProgress::ofCopy)
             .toList();
     return new Rewrite.Outcome(
         allStages(next), progress, snapshot.draining(), only(offsets, topics));

@@ -87,10 +87,16 @@ final class TaskDiagnosis {
                       stage.name(),
                       stopped.size() == 1 ? "" : ", like %d more,".formatted(stopped.size() - 1),
                       Finding.words(longest)),
-              "It last ran on %s. That instance's page and log show a long call or a restore. If it is gone, start one."
-                  .formatted(stopped.get(0).instance()),
+              whereToLook(stopped.get(0).instance()),
               stage.id()));
     }
+  }
+
+  private static String whereToLook(String instance) {
+    return instance.isEmpty()
+        ? "It has not run since a rescale or restore. The page of the instance that loads its state shows how far that is."
+        : "It last ran on %s. That instance's page and log show a long call or a restore. If it is gone, start one."
+            .formatted(instance);
   }
 
   /** Returns a time that the watermarks of all of a stage's senders have reached. */
@@ -118,6 +124,7 @@ final class TaskDiagnosis {
       TaskProgress root = chain == null ? null : reports.of(chain.root()).orElse(null);
       if (chain == null
           || root == null
+          || root.instance().isEmpty()
           || chain.root().kind() != Kind.PARTITION
           || root.backlog() > MARKERS) {
         continue;

@@ -7,6 +7,8 @@ const REFRESH_MILLIS = 1000;
 const PATIENCE_MILLIS = 5000;
 const WINDOWED = ['group', 'combine', 'stateful'];
 
+// A task has no instance from a rescale or restore until its state is loaded.
+const NO_INSTANCE = 'no instance yet';
 const narrow = matchMedia('(max-width: 1000px)');
 const graph = new Graph(byId('graph'), select);
 let status;
@@ -35,7 +37,7 @@ function linkItem(link) {
   const stage = status.stages.find((candidate) => candidate.id === link.stage);
   const task = stage?.tasks.find((candidate) => candidate.partition === link.partition);
   const where = `${shortName(stage?.name ?? link.stage)} · task ${link.partition}`;
-  const report = task ? ` · on ${link.instance} · changed ${duration(status.now - task.changedAt)} ago` : '';
+  const report = task?.instance ? ` · on ${link.instance} · changed ${duration(status.now - task.changedAt)} ago` : '';
   return element('li', '', link.reason, element('small', '', where + report));
 }
 
@@ -64,7 +66,7 @@ function showStage(stage, stuck) {
   wasStuck = stuck;
   fill(byId('steps'), ...stage.steps.map((step) => element('li', '', step)));
   fill(byId('tasks'), ...table(['Task', 'Rate', 'Backlog', 'Late', 'Watermark'], stage.tasks.map((task) => [
-    noted(task.partition, task.instance), task.pause ? noted(rate(task.rate), 'paused') : rate(task.rate),
+    noted(task.partition, task.instance || NO_INSTANCE), task.pause ? noted(rate(task.rate), 'paused') : rate(task.rate),
     count(task.backlog), count(task.droppedLate), time(task.watermark, status.now, true)])));
   const paused = stage.tasks.find((task) => task.pause);
   byId('pauses').hidden = !paused;
@@ -85,7 +87,7 @@ function showInstances() {
   fill(byId('instances'), ...table(['Instance', 'Runs', 'Rate', 'Backlog'], names.map((name) => {
     const own = tasks.filter((task) => task.instance === name);
     const sum = (field) => own.reduce((total, task) => total + task[field], 0);
-    return [noted(name, name === status.instance ? 'this one' : ''),
+    return [noted(name || NO_INSTANCE, name === status.instance ? 'this one' : ''),
       plural(own.length, 'task'), rate(sum('rate')), count(sum('backlog'))];
   })));
 }

@@ -186,6 +186,17 @@ class TrendsTest {
   }
 
   @Test
+  void aRestoredTaskIsNotSaidToRunWhereItsOriginalDid() {
+    play(62, now -> withAQuietPartition(9_000).stream().map(TaskProgress::ofCopy).toList());
+    assertThat(trends.findings()).isEmpty();
+    play(62, now -> List.of(read(0, 1, 500, 9_000, 0, "").ofCopy()));
+    assertThat(trends.problems())
+        .extracting(Finding::advice)
+        .anyMatch(advice -> advice.startsWith("It has not run since a rescale or restore."))
+        .noneMatch(advice -> advice.startsWith("It last ran on"));
+  }
+
+  @Test
   void aLongCallIsANoteWithItsStackAndLaterAWarning() {
     Supplier<StackTraceElement[]> stack =
         () -> new StackTraceElement[] {new StackTraceElement("Shop", "price", "Shop.java", 7)};

@@ -30,7 +30,8 @@ import java.util.Objects;
  * @param writtenAt the wall-clock time of this record, in epoch milliseconds
  * @param waiting the stored names of the steps in front of which elements wait for a side input or
  *     a call
- * @param instance names the process that runs it
+ * @param instance names the process that runs it, or is empty if none has since a rescale or
+ *     restore
  * @param inputHeldBy what keeps the input watermark where it is
  * @param branches the watermark that goes to a downstream stage, by that stage's id, where another
  *     cause than {@code heldBy} sets it
@@ -131,8 +132,11 @@ public record TaskProgress(
             flow));
   }
 
-  /** Returns the same with no offset in it, for a task whose shuffle has been copied. */
-  public TaskProgress withoutFlow() {
+  /**
+   * Returns what holds for a copy of the task. That has other offsets, and no instance yet: the
+   * original's would answer queries on the copy with the original's state.
+   */
+  public TaskProgress ofCopy() {
     return new TaskProgress(
         stage,
         partition,
@@ -145,7 +149,7 @@ public record TaskProgress(
         heldBy,
         writtenAt,
         waiting,
-        instance,
+        "",
         inputHeldBy,
         branches,
         Flow.UNTOLD);
