@@ -161,6 +161,36 @@ class ProvisionedTest {
     assertThat(Job.text(topics.consume(output, 3))).containsExactly("k=#1", "k=#1", "k=#2");
   }
 
+  @Test
+  @Tag("long")
+  void rescalesOneStepIntoTopicsMadeFromThePlan() throws Exception {
+    JsonNode first = offline("Count");
+    grant(first, false);
+    make(first);
+    MillraceResult old = job.start(counting("Count"));
+    send(0);
+    topics.consume(output, 1);
+    String wider = "--stepPartitions={\"Count\":5}";
+    JsonNode second = printed("Count", wider);
+    old.cancel();
+
+    grant(second, true);
+    Set<String> added = names(second);
+    added.removeAll(names(first));
+    JsonNode sloppy = second.deepCopy();
+    sloppy.findValues("configs").forEach(all -> ((ObjectNode) all).remove("cleanup.policy"));
+    make(sloppy);
+    assertThatThrownBy(counting("Count", wider)::run)
+        .hasMessageContaining("-changelog has cleanup.policy=delete, and needs compact");
+    platform.delete(added);
+    make(second);
+
+    job.start(counting("Count", wider));
+    send(1);
+    assertThat(Job.text(topics.consume(output, 2))).containsExactly("k=#1", "k=#2");
+    assertThat(platform.partitions(added).values()).containsExactly(5, 5);
+  }
+
   private void send(int... partitions) {
     for (int partition : partitions) {
       topics.produce(List.of(Job.record(input, partition, 1, "x")));

@@ -44,8 +44,6 @@ public record ProvidedTopics(Cluster cluster) {
    */
   public void requireFit(List<InternalTopic> topics) {
     Map<String, Integer> counts = new TopicSetup(cluster).partitions(topics);
-    Map<String, Map<String, String>> settings =
-        cluster.topicSettings(counts.keySet(), Cluster.TIMEOUT);
     List<String> problems = new ArrayList<>();
     for (InternalTopic topic : topics) {
       int count = counts.getOrDefault(topic.name(), topic.partitions());
@@ -54,6 +52,19 @@ public record ProvidedTopics(Cluster cluster) {
             "%s has %d partition(s), and needs %d."
                 .formatted(topic.name(), count, topic.partitions()));
       }
+    }
+    require(topics, counts.keySet(), problems);
+  }
+
+  /** Refuses as {@link #requireFit} does, but leaves the partition counts to the caller. */
+  public void requireSettings(List<InternalTopic> topics) {
+    require(topics, new TopicSetup(cluster).partitions(topics).keySet(), List.of());
+  }
+
+  private void require(List<InternalTopic> topics, Set<String> existing, List<String> found) {
+    Map<String, Map<String, String>> settings = cluster.topicSettings(existing, Cluster.TIMEOUT);
+    List<String> problems = new ArrayList<>(found);
+    for (InternalTopic topic : topics) {
       problems.addAll(wrongSettings(topic, settings.getOrDefault(topic.name(), Map.of())));
     }
     if (!problems.isEmpty()) {
@@ -62,12 +73,12 @@ public record ProvidedTopics(Cluster cluster) {
                   + " changed. Make them as --printSetup=text says.")
               .formatted(String.join(System.lineSeparator() + "- ", problems)));
     }
-    counts.keySet().removeAll(settings.keySet());
-    if (!counts.isEmpty()) {
+    List<String> unseen = existing.stream().filter(name -> !settings.containsKey(name)).toList();
+    if (!unseen.isEmpty()) {
       LOG.warn(
           "Without DescribeConfigs, the settings of {} cannot be checked. Any other than those of"
               + " --printSetup=text can lose state.",
-          counts.keySet());
+          unseen);
     }
   }
 

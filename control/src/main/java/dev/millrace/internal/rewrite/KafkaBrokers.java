@@ -8,6 +8,7 @@ import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.cluster.GroupMembers;
 import dev.millrace.internal.cluster.InternalTopic;
 import dev.millrace.internal.cluster.InternalTopics;
+import dev.millrace.internal.cluster.ProvidedTopics;
 import dev.millrace.internal.cluster.TopicSetup;
 import dev.millrace.internal.control.Claim;
 import dev.millrace.internal.control.ControlReader;
@@ -237,6 +238,7 @@ public final class KafkaBrokers implements Brokers, AutoCloseable {
   @Override
   public void checkCreate(List<Layout.Topic> wanted) {
     new TopicSetup(cluster).check(withControl(wanted));
+    new ProvidedTopics(cluster).requireSettings(wanted.stream().map(topics::of).toList());
   }
 
   @Override
