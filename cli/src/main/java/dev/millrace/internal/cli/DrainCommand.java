@@ -57,7 +57,13 @@ final class DrainCommand implements Runnable {
     try (Cluster cluster = new Cluster(clients.admin());
         StoredApplication stored = StoredApplication.open(application.id(), cluster, clients)) {
       Standing standing = stored.standing();
-      if (standing.state() == State.DONE || standing.state() == State.DRAINED) {
+      if (standing.state() == State.REWRITING) {
+        // A restore brings its own request to drain, or none, and would drop this one.
+        throw new IllegalStateException(
+            ("Application '%s' cannot be drained during %s. Try again once that has ended. If it"
+                    + " has broken off, run it again or start the application.")
+                .formatted(standing.id(), standing.rewrite()));
+      } else if (standing.state() == State.DONE || standing.state() == State.DRAINED) {
         report(standing.state(), "There is nothing left to drain.");
       } else if (!confirmation.ask(
           "A drain of application '%s' cannot be undone:".formatted(standing.id()),

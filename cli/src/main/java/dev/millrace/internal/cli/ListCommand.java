@@ -86,7 +86,7 @@ final class ListCommand implements Runnable {
 
   private static List<String> table(List<Entry> entries) {
     int width = entries.stream().mapToInt(e -> e.application().length()).reduce(11, Math::max);
-    String row = "%-" + width + "s  %-8s  %-9s  %s";
+    String row = "%-" + width + "s  %-9s  %-9s  %s";
     List<String> lines = new ArrayList<>();
     lines.add(row.formatted("APPLICATION", "STATE", "INSTANCES", "READS"));
     for (Entry entry : entries) {

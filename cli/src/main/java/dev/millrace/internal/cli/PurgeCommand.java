@@ -35,8 +35,8 @@ final class PurgeCommand implements Runnable {
     ClientSettings clients = output.connect(application.toRunnerOptions());
     try (Cluster cluster = new Cluster(clients.admin());
         StoredApplication stored = StoredApplication.open(application.id(), cluster, clients)) {
-      Map<TopicPartition, RecordsToDelete> read = read(cluster, stored);
-      Map<String, Long> records = count(cluster, read);
+      List<String> shuffles = shuffles(stored);
+      Map<String, Long> records = count(cluster, read(cluster, shuffles));
       boolean deletes =
           !records.isEmpty()
               && confirmation.ask(
@@ -47,7 +47,8 @@ final class PurgeCommand implements Runnable {
       if (deletes) {
         try (Progress progress = output.progress()) {
           progress.update("Deleting");
-          Cluster.await(cluster.admin().deleteRecords(read).all());
+          // A reset while the question stood would have made new topics of the same names.
+          Cluster.await(cluster.admin().deleteRecords(read(cluster, shuffles)).all());
         }
       }
       output.result(
@@ -56,14 +57,16 @@ final class PurgeCommand implements Runnable {
     }
   }
 
+  private List<String> shuffles(StoredApplication stored) {
+    return stored.standing().manifest().internalTopics(application.id()).stream()
+        .filter(topic -> topic.kind() == Layout.Kind.SHUFFLE)
+        .map(Layout.Topic::name)
+        .toList();
+  }
+
   /** A task resumes at its group's committed offset, so it needs nothing before that. */
-  private Map<TopicPartition, RecordsToDelete> read(Cluster cluster, StoredApplication stored) {
+  private Map<TopicPartition, RecordsToDelete> read(Cluster cluster, List<String> shuffles) {
     String id = application.id();
-    List<String> shuffles =
-        stored.standing().manifest().internalTopics(id).stream()
-            .filter(topic -> topic.kind() == Layout.Kind.SHUFFLE)
-            .map(Layout.Topic::name)
-            .toList();
     Map<TopicPartition, RecordsToDelete> read = new HashMap<>();
     Cluster.await(cluster.admin().listConsumerGroupOffsets(id).partitionsToOffsetAndMetadata())
         .forEach(

@@ -95,6 +95,38 @@ class CommandTest {
   }
 
   @Test
+  @Tag("long")
+  void followsARescaleAndDoesNotDrainDuringARestore(Broker broker) throws Exception {
+    CountingApp app = CountingApp.create(broker);
+    app.send("a", "b");
+    PipelineResult running = app.start(dir);
+    try {
+      app.awaitRead(2);
+      running.cancel();
+      running = app.start(dir, "--stepPartitions={\"Count\":2}");
+      app.send("a");
+      app.awaitRead(3);
+      JsonNode described = CommandRun.of(app.args("describe", "--json")).exits(0).json();
+      assertThat(described.get("missingTopics")).isEmpty();
+      assertThat(described.at("/stages/1/tasks").asInt()).isEqualTo(2);
+      assertThat(described.at("/stages/1/stateBytes").asLong()).isPositive();
+      CommandRun.of(app.args("drain", "--yes")).exits(0);
+      assertThat(app.awaitOutput(2)).containsExactlyInAnyOrder("a=2", "b=1");
+      running.waitUntilFinish();
+    } finally {
+      running.cancel();
+    }
+
+    app.claim("a restore");
+    assertThat(CommandRun.of(app.args("describe")).exits(0).out())
+        .contains("is REWRITING", "a restore, at 0%");
+    assertThat(CommandRun.of(app.args("drain", "--yes")).exits(1).err())
+        .contains("cannot be drained during a restore");
+    CommandRun.of(app.args("reset", "--yes", "--stateDir=" + dir)).exits(0);
+    assertThat(app.ownTopics()).isEmpty();
+  }
+
+  @Test
   void explainsAWrongCommandLine() throws Exception {
     assertThat(CommandRun.of(List.of("drain", "--help")).exits(0).out())
         .contains("--kafkaPropertiesFile", "--json", "--yes");

@@ -2,6 +2,12 @@ package dev.millrace.internal.cli;
 
 import dev.millrace.MillraceOptions;
 import dev.millrace.MillraceRunner;
+import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.control.Claim;
+import dev.millrace.internal.control.ControlReader;
+import dev.millrace.internal.control.ControlTopic;
+import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.control.Proposal;
 import dev.millrace.testing.Broker;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,7 +27,9 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.LongDeserializer;
 import org.apache.kafka.common.serialization.LongSerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -52,8 +60,8 @@ record CountingApp(String servers, String id) {
     return args;
   }
 
-  PipelineResult start(Path stateDir) {
-    MillraceOptions options = PipelineOptionsFactory.as(MillraceOptions.class);
+  PipelineResult start(Path stateDir, String... args) {
+    MillraceOptions options = PipelineOptionsFactory.fromArgs(args).as(MillraceOptions.class);
     options.setRunner(MillraceRunner.class);
     options.setApplicationId(id);
     options.setStateDir(stateDir.toString());
@@ -126,6 +134,24 @@ record CountingApp(String servers, String id) {
           });
     }
     return results;
+  }
+
+  /** Leaves the claim that a rescale or restore makes as it begins. */
+  void claim(String purpose) {
+    Map<String, Object> settings = Map.of("bootstrap.servers", servers);
+    ControlTopic control = new ControlTopic(id, settings, settings);
+    try (Cluster cluster = new Cluster(settings);
+        ControlReader reader = control.open(IsolationLevel.READ_UNCOMMITTED);
+        var producer =
+            new KafkaProducer<>(settings, new StringSerializer(), new ByteArraySerializer())) {
+      Manifest last =
+          reader.readTo(cluster.end(control.partition()), Cluster.TIMEOUT).manifest().orElseThrow();
+      Claim claim = new Claim(UUID.randomUUID(), purpose, List.of(), false, null);
+      Proposal next = new Proposal(last.withRevision(last.revision() + 1), claim, null);
+      Cluster.await(
+          producer.send(
+              new ProducerRecord<>(control.partition().topic(), next.newKey(), next.encode())));
+    }
   }
 
   List<String> ownTopics() throws Exception {

@@ -13,11 +13,13 @@ import org.jspecify.annotations.Nullable;
  * Describes an application. The names of the components are those of {@code describe --json}, on
  * which scripts rely. Times are epoch milliseconds.
  *
+ * @param rewrite the rescale, restore or replay that is under way or has broken off, in words
  * @param missingTopics the topics that the manifest names and the cluster lacks
  */
 public record Description(
     String application,
     Standing.State state,
+    @Nullable String rewrite,
     int revision,
     int shufflePartitions,
     List<Standing.Instance> instances,
@@ -64,6 +66,7 @@ public record Description(
     return new Description(
         standing.id(),
         standing.state(),
+        standing.rewrite(),
         standing.manifest().revision(),
         standing.manifest().shufflePartitions(),
         standing.instances(),

@@ -31,6 +31,9 @@ public final class DescriptionText {
 
   private void addSummary() {
     lines.add("Application '%s' is %s".formatted(description.application(), description.state()));
+    if (description.rewrite() != null) {
+      add("work", description.rewrite());
+    }
     add("revision", String.valueOf(description.revision()));
     add("shuffles", description.shufflePartitions() + " partition(s)");
     add(

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.clients.admin.MemberDescription;
+import org.jspecify.annotations.Nullable;
 
 /** Says how an application stood at one moment, by what its tasks had committed. */
 public final class Standing {
@@ -18,7 +19,9 @@ public final class Standing {
     /** A drain was asked for and has not ended, whether or not an instance runs. */
     DRAINING,
     DRAINED,
-    DONE
+    DONE,
+    /** A rescale, restore or replay is under way, or has broken off. */
+    REWRITING
   }
 
   /**
@@ -47,6 +50,7 @@ public final class Standing {
   private final List<TaskProgress> progress;
   private final boolean draining;
   private final List<Instance> instances;
+  private final @Nullable String rewrite;
 
   Standing(
       String id,
@@ -54,13 +58,15 @@ public final class Standing {
       List<StoredStage> stages,
       List<TaskProgress> progress,
       boolean draining,
-      List<Instance> instances) {
+      List<Instance> instances,
+      @Nullable String rewrite) {
     this.id = id;
     this.manifest = manifest;
     this.stages = stages;
     this.progress = progress;
     this.draining = draining;
     this.instances = instances;
+    this.rewrite = rewrite;
   }
 
   public String id() {
@@ -75,8 +81,15 @@ public final class Standing {
     return instances;
   }
 
+  /** Says which rescale, restore or replay has claimed the application, and how far it is. */
+  public @Nullable String rewrite() {
+    return rewrite;
+  }
+
   public State state() {
-    if (tasksDone() == tasks()) {
+    if (rewrite != null) {
+      return State.REWRITING;
+    } else if (tasksDone() == tasks()) {
       return draining ? State.DRAINED : State.DONE;
     } else if (draining) {
       return State.DRAINING;

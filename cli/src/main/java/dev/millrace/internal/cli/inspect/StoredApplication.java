@@ -6,6 +6,7 @@ import dev.millrace.internal.control.ControlReader;
 import dev.millrace.internal.control.ControlState;
 import dev.millrace.internal.control.ControlTopic;
 import dev.millrace.internal.control.Manifest;
+import dev.millrace.internal.control.RewriteProgress;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,7 +80,13 @@ public final class StoredApplication implements AutoCloseable {
                 StoredStage.allOf(id, found),
                 stable.progress(),
                 all.draining(),
-                instances));
+                instances,
+                rewrite(all).orElse(null)));
+  }
+
+  private static Optional<String> rewrite(ControlState state) {
+    int percent = state.rewrite().map(RewriteProgress::percent).orElse(0);
+    return state.claim().map(claim -> "%s, at %d%%".formatted(claim.purpose(), percent));
   }
 
   private long stableEnd() {
