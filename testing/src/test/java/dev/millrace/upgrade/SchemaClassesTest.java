@@ -129,7 +129,7 @@ class SchemaClassesTest {
   }
 
   @Test
-  void stateViewsAndOpenWindowsAreKept(@TempDir Path dir) throws Exception {
+  void stateViewsAndOpenWindowsAreKeptAlsoThroughARescale(@TempDir Path dir) throws Exception {
     try (Releases app = new Releases(dir)) {
       Consumer<Pipeline> first =
           version(
@@ -156,7 +156,8 @@ class SchemaClassesTest {
                     LaterOrder order = new LaterOrder();
                     order.item = item;
                     return order;
-                  }));
+                  }),
+              "--shufflePartitions=3");
       app.send(app.input, "a=cups");
       String both = "[7 pens (null) to Main null Oslo, 8 cups (gift) to Appia B Rome]";
       app.expect("a has " + both + " at Nord of null");

@@ -4,8 +4,15 @@ import static dev.millrace.internal.upgrade.Versions.keep;
 import static dev.millrace.internal.upgrade.Versions.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.internal.bytes.ByteReader;
+import dev.millrace.internal.bytes.ByteWriter;
 import dev.millrace.internal.evolution.EvolvingCoders;
+import dev.millrace.internal.plan.Step;
 import dev.millrace.internal.shape.RowLayouts;
+import dev.millrace.internal.shuffle.RunCoding;
+import dev.millrace.internal.shuffle.RunReader;
+import dev.millrace.internal.shuffle.RunWriter;
+import dev.millrace.internal.state.ValueCoders;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -20,19 +27,25 @@ import org.apache.beam.sdk.coders.CoderException;
 import org.apache.beam.sdk.coders.KvCoder;
 import org.apache.beam.sdk.coders.ListCoder;
 import org.apache.beam.sdk.coders.RowCoder;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.coders.VarLongCoder;
 import org.apache.beam.sdk.schemas.Schema;
 import org.apache.beam.sdk.schemas.Schema.Field;
 import org.apache.beam.sdk.schemas.Schema.FieldType;
+import org.apache.beam.sdk.schemas.SchemaRegistry;
 import org.apache.beam.sdk.schemas.logicaltypes.EnumerationType;
 import org.apache.beam.sdk.transforms.Count;
 import org.apache.beam.sdk.transforms.MapElements;
+import org.apache.beam.sdk.transforms.MapValues;
+import org.apache.beam.sdk.transforms.Redistribute;
+import org.apache.beam.sdk.transforms.errorhandling.BadRecord.Failure;
 import org.apache.beam.sdk.transforms.windowing.FixedWindows;
 import org.apache.beam.sdk.transforms.windowing.Window;
 import org.apache.beam.sdk.util.CoderUtils;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.Row;
 import org.apache.beam.sdk.values.TypeDescriptors;
+import org.apache.beam.sdk.values.WindowedValues;
 import org.joda.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -55,8 +68,15 @@ class BeamSchemasTest {
   }
 
   private static Coder<List<Row>> stored(UpgradePlan upgrade, Schema schema) {
-    return EvolvingCoders.of(List.of(), RowLayouts.of(upgrade.plan(), upgrade.shape()).changed())
-        .stored(ListCoder.of(RowCoder.of(schema)));
+    return coders(upgrade).stored(ListCoder.of(RowCoder.of(schema)));
+  }
+
+  private static ValueCoders coders(UpgradePlan upgrade) {
+    return EvolvingCoders.of(List.of(), RowLayouts.of(upgrade.plan(), upgrade.shape()).changed());
+  }
+
+  private static Row rowOf(Schema schema, Object... values) {
+    return Row.withSchema(schema).addValues(values).build();
   }
 
   @Property(tries = 8, seed = "1")
@@ -176,6 +196,69 @@ class BeamSchemasTest {
             (reason, schema) ->
                 assertThat(versions.refusal(keeping(schema)))
                     .contains("'KeepA", "state 'kept'", reason));
+  }
+
+  /** Beam's own class stands in for a user's, as it comes with the code that AutoValue wrote. */
+  @Test
+  void anAutoValueClassReadsAnEarlierSchemaAndIsReadByALaterOne() throws Exception {
+    Field description = Field.of("description", FieldType.STRING);
+    Field exception = Field.nullable("exception", FieldType.STRING);
+    Field trace = Field.nullable("exceptionStacktrace", FieldType.STRING);
+    Schema first = Schema.of(exception, description);
+    Coder<Failure> second = SchemaRegistry.createDefault().getSchemaCoder(Failure.class);
+    Schema third = Schema.of(trace, C, description, exception);
+
+    byte[] early =
+        CoderUtils.encodeToByteArray(deploy(RowCoder.of(first)), rowOf(first, "boom", "early"));
+    Coder<Failure> autoValues = deploy(second);
+    Failure.Builder failure = Failure.builder().setException("boom");
+    assertThat(CoderUtils.decodeFromByteArray(autoValues, early))
+        .isEqualTo(failure.setDescription("early").build());
+    byte[] late =
+        CoderUtils.encodeToByteArray(
+            autoValues, failure.setDescription("late").setExceptionStacktrace("at").build());
+    assertThat(CoderUtils.decodeFromByteArray(deploy(RowCoder.of(third)), late))
+        .isEqualTo(rowOf(third, "at", null, "late", "boom"));
+  }
+
+  private <T> Coder<T> deploy(Coder<T> coder) {
+    return coders(versions.deploy(pipeline -> read(pipeline).apply("Keep", keep(coder))))
+        .stored(coder);
+  }
+
+  @Test
+  void elementsInAShuffleAreReadByTheNextVersion() {
+    Schema before = Schema.of(A, B);
+    Schema after = Schema.of(B, C, A);
+    RunCoding sender = shuffleOf(before);
+    RunWriter run = new RunWriter(sender);
+    for (long unit = 1; unit <= 2; unit++) {
+      run.add(
+          WindowedValues.valueInGlobalWindow(unit),
+          unit,
+          new ByteWriter().value(sender.key(), "k"),
+          new ByteWriter().value(sender.value(), rowOf(before, "tea", unit)));
+    }
+
+    RunReader entries = new RunReader(shuffleOf(after), new ByteReader(run.bytes().toArray()));
+    for (long unit = 1; unit <= 2; unit++) {
+      entries.next();
+      assertThat(entries.element().getValue())
+          .isEqualTo(KV.of("k", rowOf(after, unit, null, "tea")));
+    }
+  }
+
+  /** Deploys a step that stores no row itself, so that only its shuffle can fix their layout. */
+  private RunCoding shuffleOf(Schema schema) {
+    UpgradePlan upgrade =
+        versions.deploy(
+            pipeline ->
+                read(pipeline)
+                    .apply(MapValues.into(TypeDescriptors.rows()).via(each -> row(schema, 0)))
+                    .setCoder(KvCoder.of(StringUtf8Coder.of(), RowCoder.of(schema)))
+                    .apply("Move", Redistribute.byKey()));
+    return RunCoding.of(
+        upgrade.plan().steps(Step.Receiving.class).get(0).shuffle(), coders(upgrade));
   }
 
   @Test
