@@ -16,11 +16,13 @@ class ClusterFaultsTest {
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
   static Path directory;
 
+  private static ClassArchive classes;
   private static Rig rig;
 
   @BeforeAll
   static void startBrokers() {
-    rig = new Rig(directory, new ThreeBrokers(directory));
+    classes = new ClassArchive(directory);
+    rig = new Rig(directory, new ThreeBrokers(directory, classes), classes::jvmOptions);
   }
 
   @AfterAll
@@ -38,6 +40,11 @@ class ClusterFaultsTest {
   @Test
   @Tag("long")
   void aHundredSeedsLoseAndRepeatNothing() throws Exception {
+    // A short run shows which classes are needed.
+    assertThat(Seeds.passes(rig, 0, random -> List.of(Fault.LAGGING_METADATA, Fault.CANCEL)))
+        .isTrue();
+    classes.build();
+
     assertThat(Seeds.failing(rig, 100, Fault::drawForACluster)).isEmpty();
   }
 }

@@ -48,11 +48,20 @@ enum Fault {
   GROUP_COORDINATOR,
 
   /** SIGSTOP of one of three brokers, for about as long as the controller's patience with it. */
-  FROZEN_BROKER;
+  FROZEN_BROKER,
+
+  /** One of three brokers hears late of each topic that the application's first start creates. */
+  LAGGING_METADATA;
 
   /** These need three brokers. They take their course while the next faults strike. */
   static final List<Fault> OF_A_CLUSTER =
-      List.of(ROLLING_RESTART, LEADER, TRANSACTION_COORDINATOR, GROUP_COORDINATOR, FROZEN_BROKER);
+      List.of(
+          ROLLING_RESTART,
+          LEADER,
+          TRANSACTION_COORDINATOR,
+          GROUP_COORDINATOR,
+          FROZEN_BROKER,
+          LAGGING_METADATA);
 
   static final List<Fault> OF_ONE_BROKER =
       List.of(KILL, WIPE, FREEZE, JOIN, TERMINATE, CANCEL, EXCEPTION, BROKER);
@@ -64,8 +73,8 @@ enum Fault {
     List<Fault> faults = new ArrayList<>(List.of(JOIN, random.nextBoolean() ? KILL : WIPE));
     faults.add(random.nextInt(4) == 0 ? TERMINATE : CANCEL);
     Collections.shuffle(faults, random);
-    faults.add(
-        random.nextInt(faults.size()), OF_A_CLUSTER.get(random.nextInt(OF_A_CLUSTER.size())));
+    Fault ofTheCluster = OF_A_CLUSTER.get(random.nextInt(OF_A_CLUSTER.size()));
+    faults.add(ofTheCluster == LAGGING_METADATA ? 0 : random.nextInt(faults.size()), ofTheCluster);
     return faults;
   }
 

@@ -51,8 +51,7 @@ final class FaultRun implements AutoCloseable {
       throws IOException {
     this.rig = rig;
     this.sabotage = sabotage;
-    // The first draws of Random are alike for seeds that are close.
-    random = new Random(new SplittableRandom(seed).nextLong());
+    random = randomOf(seed);
     faults = choice.apply(random);
     options =
         List.of(
@@ -65,13 +64,22 @@ final class FaultRun implements AutoCloseable {
     feed = new Feed(site, Event.generate(random, (faults.size() + 1) * EVENTS_PER_FAULT));
   }
 
+  /** The first draws of {@link Random} are alike for seeds that are close. */
+  static Random randomOf(long seed) {
+    return new Random(new SplittableRandom(seed).nextLong());
+  }
+
   /** Returns a line that says what happened, or throws {@link Model.Violation}. */
   String run() throws IOException, InterruptedException {
+    boolean overlaps = faults.indexOf(Fault.LAGGING_METADATA) == 0;
+    if (overlaps) {
+      history.add(Fault.LAGGING_METADATA + "@0");
+      strikeBrokers(Fault.LAGGING_METADATA);
+    }
     start("i" + named++, rig.worker());
     start("i" + named++, rig.worker());
     allowed = EVENTS_PER_TICK;
-    boolean overlaps = false;
-    for (Fault fault : faults) {
+    for (Fault fault : faults.subList(history.size(), faults.size())) {
       boolean patient = (random.nextInt(3) > 0 || history.isEmpty()) && !overlaps;
       overlaps = Fault.OF_A_CLUSTER.contains(fault);
       await("the input to flow", () -> feed.sent() == allowed && (!patient || feed.isCaughtUp()));
@@ -121,11 +129,15 @@ final class FaultRun implements AutoCloseable {
       default -> {
         // The commit that the broker dies in should have records to lose.
         feed.sendUpTo(Math.min(allowed, feed.sent() + EVENTS_PER_TICK));
-        CompletableFuture<Void> begun = rig.brokers().strike(fault, site, random.nextLong());
-        await("the brokers' fault to begin", begun::isDone);
-        begun.join();
+        strikeBrokers(fault);
       }
     }
+  }
+
+  private void strikeBrokers(Fault fault) throws IOException, InterruptedException {
+    CompletableFuture<Void> begun = rig.brokers().strike(fault, site, random.nextLong());
+    await("the brokers' fault to begin", begun::isDone);
+    begun.join();
   }
 
   private void left(String name) throws IOException {

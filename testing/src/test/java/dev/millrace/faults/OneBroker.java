@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.testing.support.BrokerProcess;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.random.RandomGenerator;
 
 /** A cluster of one broker, whose death stops everything. */
 final class OneBroker extends Brokers {
@@ -21,8 +20,8 @@ final class OneBroker extends Brokers {
   }
 
   @Override
-  void suffer(Fault fault, Site site, RandomGenerator random, Runnable begun) throws IOException {
-    assertThat(fault).isEqualTo(Fault.BROKER);
+  void suffer(Strike strike) throws IOException {
+    assertThat(strike.fault()).isEqualTo(Fault.BROKER);
     broker.killDuringCommit();
     broker.restart();
   }

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -23,9 +24,15 @@ final class Rig implements AutoCloseable {
 
   private final Path directory;
   private final Brokers brokers;
+  private final Supplier<List<String>> moreJvmOptions;
   private final Queue<Worker> idle = new ConcurrentLinkedQueue<>();
 
   Rig(Path directory, Brokers brokers) {
+    this(directory, brokers, List::of);
+  }
+
+  Rig(Path directory, Brokers brokers, Supplier<List<String>> moreJvmOptions) {
+    this.moreJvmOptions = moreJvmOptions;
     this.directory = directory;
     this.brokers = brokers;
   }
@@ -41,7 +48,10 @@ final class Rig implements AutoCloseable {
 
   Worker worker() throws IOException {
     Worker worker = idle.poll();
-    return worker == null ? new Worker(directory, JVM_OPTIONS) : worker;
+    return worker != null
+        ? worker
+        : new Worker(
+            directory, Stream.concat(JVM_OPTIONS.stream(), moreJvmOptions.get().stream()).toList());
   }
 
   void release(Worker worker) {

@@ -3,6 +3,7 @@ package dev.millrace.faults;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -28,6 +29,9 @@ final class Seeds {
       Map<Integer, Future<Boolean>> results = new TreeMap<>();
       IntStream.rangeClosed(
               Integer.getInteger("faults.first", 1), Integer.getInteger("faults.last", last))
+          .boxed()
+          // Seeds that run at the same time can share a fault of the cluster if it is of one kind.
+          .sorted(Comparator.comparing(seed -> kindOfClusterFault(seed, faults)))
           .forEach(seed -> results.put(seed, runs.submit(() -> passes(rig, seed, faults))));
       List<Integer> failed = new ArrayList<>();
       for (Map.Entry<Integer, Future<Boolean>> result : results.entrySet()) {
@@ -39,6 +43,13 @@ final class Seeds {
     } finally {
       runs.shutdownNow();
     }
+  }
+
+  private static int kindOfClusterFault(int seed, Function<Random, List<Fault>> faults) {
+    return faults.apply(FaultRun.randomOf(seed)).stream()
+        .mapToInt(Fault.OF_A_CLUSTER::indexOf)
+        .max()
+        .orElse(-1);
   }
 
   static boolean passes(Rig rig, int seed, Function<Random, List<Fault>> faults)

@@ -7,7 +7,9 @@ import dev.millrace.testing.support.ClusterProcesses;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TransactionListing;
@@ -16,8 +18,8 @@ import org.apache.kafka.clients.admin.TransactionListing;
 final class ThreeBrokers extends Brokers {
   private final ClusterProcesses cluster;
 
-  ThreeBrokers(Path directory) {
-    cluster = new ClusterProcesses(directory);
+  ThreeBrokers(Path directory, ClassArchive classes) {
+    cluster = new ClusterProcesses(directory, classes::jvmOptions, MetadataDelay.BROKER_SETTING);
   }
 
   @Override
@@ -26,43 +28,57 @@ final class ThreeBrokers extends Brokers {
   }
 
   @Override
-  void suffer(Fault fault, Site site, RandomGenerator random, Runnable begun) throws IOException {
-    switch (fault) {
+  void suffer(Strike strike) throws IOException {
+    RandomGenerator random = strike.random();
+    Predicate<Strike> alike = other -> other.fault() == strike.fault();
+    switch (strike.fault()) {
       case ROLLING_RESTART -> {
-        begun.run();
+        alsoServe(alike);
+        begin();
         cluster.restartInTurn();
       }
       case FROZEN_BROKER -> {
+        alsoServe(alike);
         // The controller gives up on a broker after 9 s, so some wake as leaders and some do not.
         CompletableFuture<?> thawed =
             cluster.broker(random.nextInt(1, 4)).freeze(random.nextInt(5, 16));
-        begun.run();
+        begin();
         thawed.join();
       }
+      case LAGGING_METADATA -> {
+        try (Cluster client = new Cluster(Map.of("bootstrap.servers", bootstrapServers()))) {
+          new LaggingBroker(client, random.nextInt(1, 4), random)
+              .lagDuringStarts(alsoServe(alike).stream().map(Strike::site).toList(), this::begin);
+        }
+      }
       default -> {
-        BrokerProcess victim = cluster.broker(victim(fault, site, random));
-        if (fault == Fault.TRANSACTION_COORDINATOR) {
+        List<Integer> candidates = candidates(strike);
+        int id = candidates.get(random.nextInt(candidates.size()));
+        alsoServe(alike.and(other -> candidates(other).contains(id)));
+        BrokerProcess victim = cluster.broker(id);
+        if (strike.fault() == Fault.TRANSACTION_COORDINATOR) {
           victim.killDuringCommit();
         } else {
           victim.kill();
         }
-        begun.run();
+        begin();
         victim.restart();
       }
     }
     Replicas.awaitInSync(bootstrapServers());
   }
 
-  private static int victim(Fault fault, Site site, RandomGenerator random) {
+  /** Returns the brokers whose death would be the fault that is asked for. */
+  private static List<Integer> candidates(Strike strike) {
+    Site site = strike.site();
     try (Admin admin = site.topics().admin()) {
-      List<Integer> candidates =
-          switch (fault) {
-            case LEADER -> leaders(admin, site);
-            case TRANSACTION_COORDINATOR -> transactionCoordinators(admin, site);
-            case GROUP_COORDINATOR -> List.of(groupCoordinator(admin, site));
-            default -> throw new IllegalArgumentException(fault + " is no fault of a cluster.");
-          };
-      return candidates.get(random.nextInt(candidates.size()));
+      return switch (strike.fault()) {
+        case LEADER -> leaders(admin, site);
+        case TRANSACTION_COORDINATOR -> transactionCoordinators(admin, site);
+        case GROUP_COORDINATOR -> List.of(groupCoordinator(admin, site));
+        default ->
+            throw new IllegalArgumentException(strike.fault() + " is no fault of a cluster.");
+      };
     }
   }
 
