@@ -24,6 +24,7 @@ import org.apache.beam.sdk.PipelineResult.State;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.CreatePartitionsResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -136,6 +137,24 @@ class TroubledStartTest {
         });
 
     assertWorks(App.run(proxied.runningSum(proxied.options(dir))));
+  }
+
+  @Test
+  void aBrokerThatHasNotHeardOfATopicDoesNotHideItsSettings() {
+    AtomicBoolean lagging = new AtomicBoolean(true);
+    short unknown = Errors.UNKNOWN_TOPIC_OR_PARTITION.code();
+    proxy.edit(
+        (request, answer) -> {
+          if (answer instanceof DescribeConfigsResponseData found && lagging.getAndSet(false)) {
+            found.results().forEach(result -> result.setErrorCode(unknown));
+          }
+          return true;
+        });
+
+    try (Cluster cluster = new Cluster(Map.of("bootstrap.servers", proxied.servers()))) {
+      assertThat(cluster.topicSettings(List.of(app.input(), "absent"), Cluster.TIMEOUT))
+          .containsOnlyKeys(app.input());
+    }
   }
 
   @Test

@@ -99,11 +99,11 @@ public final class ApplicationGroup {
     return applicationId + "-" + process + "-" + thread;
   }
 
-  /** Returns whether the group has a member whose id is not among these. */
-  public boolean hasOthersThan(Set<String> memberIds) {
+  /** Returns whether the group has a member with such an id. */
+  public boolean hasMember(Predicate<String> withId) {
     return describe().stream()
         .flatMap(group -> group.members().stream())
-        .anyMatch(member -> !memberIds.contains(member.consumerId()));
+        .anyMatch(member -> withId.test(member.consumerId()));
   }
 
   /** Makes the members with the chosen ids leave, and returns their client ids. */

@@ -322,21 +322,43 @@ public final class Cluster implements AutoCloseable {
             .handle((first, failure) -> first instanceof Config all ? values(all) : Map.of()));
   }
 
-  /** Returns the settings of those of the topics that exist, and that this client may see. */
+  /**
+   * Returns the settings of those of the topics that exist, and that this client may see. It asks
+   * again, for up to the timeout, about one that a broker has not yet heard of.
+   */
   public Map<String, Map<String, String>> topicSettings(
       Collection<String> topics, Duration timeout) {
+    long deadline = System.nanoTime() + timeout.toNanos();
+    Map<String, Map<String, String>> settings = new HashMap<>();
+    Set<String> unknown = askForSettings(topics, timeout, settings);
+    while (!unknown.isEmpty() && System.nanoTime() - deadline < 0) {
+      pause(LONGEST_RETRY_MILLIS);
+      unknown = askForSettings(describe(unknown, timeout).keySet(), timeout, settings);
+    }
+    return settings;
+  }
+
+  /** Adds what one broker answers to the settings, and returns the topics that it does not know. */
+  private Set<String> askForSettings(
+      Collection<String> topics, Duration timeout, Map<String, Map<String, String>> settings) {
     List<ConfigResource> resources =
         topics.stream().map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name)).toList();
-    Map<String, Map<String, String>> settings = new HashMap<>();
+    Set<String> unknown = new TreeSet<>();
     admin
         .describeConfigs(
             resources, new DescribeConfigsOptions().timeoutMs((int) timeout.toMillis()))
         .values()
         .forEach(
-            (topic, answer) ->
-                awaitUnless(ApiException.class, answer)
-                    .ifPresent(config -> settings.put(topic.name(), values(config))));
-    return settings;
+            (topic, answer) -> {
+              try {
+                settings.put(topic.name(), values(await(answer)));
+              } catch (ApiException e) {
+                if (e instanceof UnknownTopicOrPartitionException) {
+                  unknown.add(topic.name());
+                }
+              }
+            });
+    return unknown;
   }
 
   private static Map<String, String> values(Config config) {

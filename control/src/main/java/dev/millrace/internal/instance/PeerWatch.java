@@ -121,12 +121,16 @@ final class PeerWatch implements AutoCloseable {
     }
     Map<String, Integer> memberships = clients.memberships();
     if (!memberships.isEmpty() && !memberships.equals(lookedAt)) {
-      hasPeers = group.hasOthersThan(memberships.keySet());
+      hasPeers = group.hasMember(id -> !memberships.containsKey(id));
       lookedAt = memberships;
     }
   }
 
   private void takeOver(Heartbeat last) {
+    // An instance sends no heartbeats while it is alone in the group.
+    if (!group.hasMember(clients.memberships()::containsKey)) {
+      return;
+    }
     if (last.removable()) {
       List<String> removed = group.remove(last::isOf);
       if (!removed.isEmpty()) {
