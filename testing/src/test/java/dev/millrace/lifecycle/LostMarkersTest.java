@@ -27,22 +27,21 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
-import org.apache.beam.sdk.PipelineResult.State;
-import org.apache.beam.sdk.transforms.DoFn;
-import org.apache.beam.sdk.transforms.ParDo;
-import org.apache.beam.sdk.values.KV;
 import org.apache.kafka.clients.admin.AbortTransactionSpec;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.ProducerState;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -77,8 +76,8 @@ class LostMarkersTest {
           "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
           "super.users", "User:ANONYMOUS");
 
-  /** What the next bundles that have an element do at their end, just before the commit. */
-  private static final Queue<Runnable> BUNDLE_ENDS = new ConcurrentLinkedQueue<>();
+  /** What happens when each of the next output records is in its topic, before the commit. */
+  private static final Queue<Runnable> AFTER_WRITING = new ConcurrentLinkedQueue<>();
 
   private static EmbeddedBroker first;
   private static SecondBroker second;
@@ -108,7 +107,7 @@ class LostMarkersTest {
 
   @AfterEach
   void stopInstances() {
-    BUNDLE_ENDS.clear();
+    AFTER_WRITING.clear();
     second.start();
     started.forEach(MillraceResult::cancel);
   }
@@ -123,40 +122,34 @@ class LostMarkersTest {
   @Test
   void committedOutputOutlivesTheAbortOfTheNextTransaction() {
     App app = newApp();
-    MillraceResult instance = start(app);
-    BUNDLE_ENDS.add(() -> stopSecondOnceWritten(app));
+    start(app);
+    AFTER_WRITING.add(LostMarkersTest::stopSecond);
     send(app, "committed");
-    await("the commit", () -> BUNDLE_ENDS.isEmpty() && app.committedInput() == 1);
+    await("the commit", () -> AFTER_WRITING.isEmpty() && app.committedInput() == 1);
 
-    BUNDLE_ENDS.add(
-        () -> {
-          await("the next record", () -> uncommittedOutput(app).contains("aborted at first"));
-          throw new IllegalStateException("The bundle fails.");
-        });
+    AFTER_WRITING.add(() -> refuseTheCommit(app));
     send(app, "aborted at first");
     second.start();
-    await("the failure", () -> instance.getState() == State.FAILED);
-    start(app);
 
     await("the second attempt", () -> app.committedInput() == 2);
     assertThat(app.allOutput()).containsExactly("k=committed", "k=aborted at first");
+    assertThat(uncommittedOutput(app))
+        .containsExactly("committed", "aborted at first", "aborted at first");
   }
 
   @Test
   void abortedOutputStaysHiddenWhenTheNextTransactionCommits() {
     App app = newApp();
-    MillraceResult instance = start(app);
-    BUNDLE_ENDS.add(
+    start(app);
+    AFTER_WRITING.add(
         () -> {
-          stopSecondOnceWritten(app);
-          throw new IllegalStateException("The bundle fails.");
+          stopSecond();
+          refuseTheCommit(app);
         });
     send(app, "once");
     await("the abort", () -> isIn(TransactionState.COMPLETE_ABORT, app.id()));
 
     second.start();
-    await("the failure", () -> instance.getState() == State.FAILED);
-    start(app);
 
     await("the second attempt", () -> app.committedInput() == 1);
     assertThat(app.allOutput()).containsExactly("k=once");
@@ -340,9 +333,15 @@ class LostMarkersTest {
         .orElseThrow();
   }
 
-  private MillraceResult start(App app) {
-    Pipeline pipeline = Pipeline.create(app.options(stateDir, "--transactionTimeoutSeconds=60"));
-    app.write(app.read(pipeline).apply(ParDo.of(new Pass())));
+  private void start(App app) {
+    Pipeline pipeline =
+        Pipeline.create(
+            app.options(
+                stateDir,
+                "--transactionTimeoutSeconds=60",
+                "--kafkaSettings={\"producer.interceptor.classes\":\"%s\"}"
+                    .formatted(AfterWriting.class.getName())));
+    app.write(app.read(pipeline));
     MillraceResult result = App.run(pipeline);
     started.add(result);
     cluster
@@ -353,7 +352,6 @@ class LostMarkersTest {
                 move(new TopicPartition(topic, partition), 1);
               }
             });
-    return result;
   }
 
   private static void moveToSecond(TopicPartition partition) {
@@ -381,9 +379,13 @@ class LostMarkersTest {
     await("no leader", () -> leader(new TopicPartition(OFFSETS, 1)) == Node.noNode().id());
   }
 
-  private static void stopSecondOnceWritten(App app) {
-    await("the record", () -> cluster.end(new TopicPartition(app.output(), 0)) > 0);
-    stopSecond();
+  /** Kafka takes no offsets from a thread that is not in the group, so its transaction aborts. */
+  private static void refuseTheCommit(App app) {
+    Cluster.await(
+        cluster
+            .admin()
+            .removeMembersFromConsumerGroup(app.id(), new RemoveMembersFromConsumerGroupOptions())
+            .all());
   }
 
   private static void commitWithoutSecond(Producer<?, ?> producer, String transactionalId) {
@@ -424,28 +426,37 @@ class LostMarkersTest {
             Map.of("bootstrap.servers", app.servers(), "auto.offset.reset", "earliest"),
             new StringDeserializer(),
             new StringDeserializer())) {
-      consumer.assign(List.of(new TopicPartition(app.output(), 0)));
+      TopicPartition output = new TopicPartition(app.output(), 0);
+      consumer.assign(List.of(output));
       List<String> values = new ArrayList<>();
-      consumer.poll(Duration.ofSeconds(1)).forEach(each -> values.add(each.value()));
+      await(
+          "the end",
+          () -> {
+            consumer.poll(Duration.ofMillis(100)).forEach(each -> values.add(each.value()));
+            return consumer.currentLag(output).equals(OptionalLong.of(0));
+          });
       return values;
     }
   }
 
-  private static final class Pass extends DoFn<KV<String, String>, KV<String, String>> {
-    private boolean hasElement;
-
-    @ProcessElement
-    public void pass(@Element KV<String, String> element, OutputReceiver<KV<String, String>> out) {
-      hasElement = true;
-      out.output(element);
+  /** Acts between a record's arrival and its commit, which waits for the producer's thread. */
+  public static final class AfterWriting implements ProducerInterceptor<byte[], byte[]> {
+    @Override
+    public ProducerRecord<byte[], byte[]> onSend(ProducerRecord<byte[], byte[]> record) {
+      return record;
     }
 
-    @FinishBundle
-    public void finish() {
-      if (hasElement) {
-        hasElement = false;
-        Optional.ofNullable(BUNDLE_ENDS.poll()).ifPresent(Runnable::run);
+    @Override
+    public void onAcknowledgement(RecordMetadata written, Exception failure) {
+      if (failure == null) {
+        Optional.ofNullable(AFTER_WRITING.poll()).ifPresent(Runnable::run);
       }
     }
+
+    @Override
+    public void configure(Map<String, ?> settings) {}
+
+    @Override
+    public void close() {}
   }
 }
