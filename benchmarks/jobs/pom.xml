@@ -15,6 +15,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-joins</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.beam</groupId>
       <artifactId>beam-sdks-java-core</artifactId>
     </dependency>

@@ -53,7 +53,7 @@ final class Cluster implements AutoCloseable {
   void createTopics(Job job) throws ExecutionException, InterruptedException {
     List<String> names = new ArrayList<>(job.inputTopics());
     names.add(job.outputTopic());
-    if (job.workload() == Workload.ENRICH) {
+    if (job.workload() == Workload.ENRICH || job.workload() == Workload.TABLE_JOIN) {
       names.add(job.tableTopic());
     }
     admin

@@ -24,7 +24,7 @@ record Dataset(Workload workload, int keys, int warmUp, int timed) {
   }
 
   int key(long id) {
-    return draw(id, 0, keys);
+    return workload == Workload.STREAM_JOIN ? (int) (id / 2) : draw(id, 0, keys);
   }
 
   long amount(long id) {

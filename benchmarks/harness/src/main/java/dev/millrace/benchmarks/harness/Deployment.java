@@ -32,7 +32,8 @@ final class Deployment implements AutoCloseable {
             commitMillis);
     cluster.deleteTopics();
     cluster.createTopics(job);
-    if (engine == Engine.DSL && data.workload() == Workload.ENRICH) {
+    if (data.workload() == Workload.TABLE_JOIN
+        || (engine == Engine.DSL && data.workload() == Workload.ENRICH)) {
       Loader.loadTable(job);
     }
     List<String> arguments = new ArrayList<>();

@@ -32,9 +32,8 @@ final class Loader implements AutoCloseable {
   Loader(Job job, Dataset data, String suffix) {
     this.data = data;
     topics = job.inputTopics();
-    Map<String, Object> config = config(job, suffix);
-    config.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 15 * 60_000);
-    producer = new KafkaProducer<>(config, new LongSerializer(), new EventSerializer());
+    producer =
+        new KafkaProducer<>(config(job, suffix), new LongSerializer(), new EventSerializer());
     producer.initTransactions();
   }
 
@@ -42,7 +41,10 @@ final class Loader implements AutoCloseable {
   void load(int from, int to) {
     producer.beginTransaction();
     for (long id = from; id < to; id++) {
-      int slot = data.partition(id, topics.size() * Job.PARTITIONS);
+      int slot =
+          data.workload() == Workload.STREAM_JOIN
+              ? (int) (id % 2) * Job.PARTITIONS + data.partition(id, Job.PARTITIONS)
+              : data.partition(id, topics.size() * Job.PARTITIONS);
       producer.send(
           new ProducerRecord<>(
               topics.get(slot / Job.PARTITIONS),
@@ -70,6 +72,7 @@ final class Loader implements AutoCloseable {
     }
   }
 
+  /** The rows are older than every event, so the DSL reads them first. */
   static void loadTable(Job job) {
     try (Producer<String, String> table =
         new KafkaProducer<>(
@@ -77,7 +80,8 @@ final class Loader implements AutoCloseable {
       table.initTransactions();
       table.beginTransaction();
       for (int key = 0; key < job.keys(); key++) {
-        table.send(new ProducerRecord<>(job.tableTopic(), Keys.name(key), Keys.label(key)));
+        table.send(
+            new ProducerRecord<>(job.tableTopic(), null, 0L, Keys.name(key), Keys.label(key)));
       }
       table.commitTransaction();
     }
@@ -87,6 +91,7 @@ final class Loader implements AutoCloseable {
     Map<String, Object> config = new HashMap<>(ClientTuning.PRODUCER);
     config.put(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG, job.bootstrapServers());
     config.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, "harness-" + job.id() + suffix);
+    config.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 15 * 60_000);
     return config;
   }
 

@@ -23,6 +23,9 @@ interface Model {
     return switch (data.workload()) {
       case WINDOW -> new WindowModel(data);
       case STATE -> new RunningTotalModel(data);
+      case STREAM_JOIN ->
+          new PerEventModel(
+              data, 2, event -> event.setLabel(Long.toString(data.amount(event.getId() + 1))));
       default ->
           new PerEventModel(data, 1, event -> event.setLabel(Keys.label(data.key(event.getId()))));
     };

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -22,8 +23,11 @@ import picocli.CommandLine.Option;
     subcommands = LatencyCommand.class,
     sortOptions = false)
 public final class ThroughputCommand implements Callable<Integer> {
-  @Option(names = "--workloads", split = ",", description = "Of ${COMPLETION-CANDIDATES} (all).")
-  List<Workload> workloads = List.of(Workload.values());
+  @Option(
+      names = "--workloads",
+      split = ",",
+      description = "Of ${COMPLETION-CANDIDATES} (all but the joins).")
+  List<Workload> workloads = Stream.of(Workload.values()).filter(each -> !each.isJoin()).toList();
 
   @Option(names = "--engines", split = ",", description = "Of ${COMPLETION-CANDIDATES} (all).")
   List<Engine> engines = List.of(Engine.values());
@@ -38,7 +42,7 @@ public final class ThroughputCommand implements Callable<Integer> {
 
   @Option(
       names = "--keys",
-      description = "Keys (100,000 for enrich, 1,000,000 for state, else 10,000).")
+      description = "Keys (100,000 for enrich, 1,000,000 for state and table-join, else 10,000).")
   @Nullable Integer keys;
 
   @Option(names = "--event-factor", description = "Multiplies the timed events of each workload.")
@@ -71,6 +75,14 @@ public final class ThroughputCommand implements Callable<Integer> {
         || datasets.stream()
             .anyMatch(data -> data.keys() < 1 || Math.min(data.warmUp(), data.timed()) < 100)) {
       System.err.println("Give at least 1 repeat, 1 key, 100 warm-up events and 100 timed events.");
+      return CommandLine.ExitCode.USAGE;
+    }
+    if (datasets.stream()
+        .anyMatch(
+            data ->
+                data.workload() == Workload.STREAM_JOIN
+                    && (data.warmUp() % 2 != 0 || data.timed() % 2 != 0))) {
+      System.err.println("The events of stream-join come in pairs, so give even numbers of them.");
       return CommandLine.ExitCode.USAGE;
     }
     ThroughputReport report = new ThroughputReport();
@@ -119,9 +131,9 @@ public final class ThroughputCommand implements Callable<Integer> {
     boolean merge = workload == Workload.MERGE;
     int usualKeys =
         switch (workload) {
-          case MERGE, WINDOW -> 10_000;
+          case MERGE, WINDOW, STREAM_JOIN -> 10_000;
           case ENRICH -> 100_000;
-          case STATE -> 1_000_000;
+          case STATE, TABLE_JOIN -> 1_000_000;
         };
     return new Dataset(
         workload,

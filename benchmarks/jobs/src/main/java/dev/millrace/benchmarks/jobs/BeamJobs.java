@@ -2,6 +2,9 @@ package dev.millrace.benchmarks.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.joins.JoinWindow;
+import dev.millrace.joins.Joins;
+import dev.millrace.joins.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +22,7 @@ import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Filter;
 import org.apache.beam.sdk.transforms.Flatten;
 import org.apache.beam.sdk.transforms.MapElements;
+import org.apache.beam.sdk.transforms.MapValues;
 import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.transforms.Sum;
@@ -32,8 +36,10 @@ import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
 import org.apache.beam.sdk.values.PCollectionView;
+import org.apache.beam.sdk.values.TypeDescriptor;
 import org.apache.beam.sdk.values.TypeDescriptors;
 import org.apache.kafka.common.serialization.LongDeserializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.joda.time.Duration;
 
@@ -54,6 +60,8 @@ public final class BeamJobs {
       case ENRICH -> enrich(inputs.get(0), job.keys()).apply("Write", write(job));
       case WINDOW -> window(inputs.get(0)).apply("Write", write(job));
       case STATE -> state(inputs.get(0)).apply("Write", write(job));
+      case TABLE_JOIN -> tableJoin(inputs.get(0), job).apply("Write", write(job));
+      case STREAM_JOIN -> streamJoin(inputs.get(0), inputs.get(1)).apply("Write", write(job));
     }
     pipeline.run().waitUntilFinish();
   }
@@ -92,6 +100,37 @@ public final class BeamJobs {
 
   private static PCollection<KV<String, Event>> state(PCollection<KV<Long, Event>> input) {
     return input.apply("ByKey", ParDo.of(new ByKey())).apply("Total", ParDo.of(new RunningTotal()));
+  }
+
+  private static PCollection<KV<String, Event>> tableJoin(
+      PCollection<KV<Long, Event>> input, Job job) {
+    KafkaIO.Read<String, String> rows =
+        KafkaIO.<String, String>read()
+            .withBootstrapServers(job.bootstrapServers())
+            .withTopic(job.tableTopic())
+            .withKeyDeserializer(StringDeserializer.class)
+            .withValueDeserializer(StringDeserializer.class)
+            .withConsumerConfigUpdates(ClientTuning.CONSUMER)
+            .withReadCommitted();
+    Table<String, String> table = input.getPipeline().apply("Table", Table.read(rows));
+    return input
+        .apply("ByKey", ParDo.of(new ByKey()))
+        .apply("Join", Joins.join(table))
+        .apply(
+            "Label",
+            MapValues.into(TypeDescriptor.of(Event.class))
+                .via(pair -> Events.withLabel(pair.getKey(), pair.getValue())));
+  }
+
+  private static PCollection<KV<String, Event>> streamJoin(
+      PCollection<KV<Long, Event>> left, PCollection<KV<Long, Event>> right) {
+    JoinWindow window = JoinWindow.of(Duration.millis(Workload.WINDOW_MILLIS));
+    return left.apply("LeftByKey", ParDo.of(new ByKey()))
+        .apply("Join", Joins.join(right.apply("RightByKey", ParDo.of(new ByKey())), window))
+        .apply(
+            "Label",
+            MapValues.into(TypeDescriptor.of(Event.class))
+                .via(pair -> Events.paired(pair.getKey(), pair.getValue())));
   }
 
   private static PTransform<PBegin, PCollection<KV<Long, Event>>> read(Job job, String topic) {

@@ -8,6 +8,10 @@ public final class Events {
     return new Event(event.getId(), event.getKey(), event.getAmount(), label, event.getPayload());
   }
 
+  public static Event paired(Event left, Event right) {
+    return withLabel(left, Long.toString(right.getAmount()));
+  }
+
   public static Event withAmount(Event event, long amount) {
     return new Event(event.getId(), event.getKey(), amount, event.getLabel(), event.getPayload());
   }

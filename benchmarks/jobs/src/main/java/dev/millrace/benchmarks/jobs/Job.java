@@ -50,7 +50,9 @@ public record Job(
   }
 
   public List<String> inputTopics() {
-    return workload == Workload.MERGE ? List.of(id + ".left", id + ".right") : List.of(id + ".in");
+    return workload == Workload.MERGE || workload == Workload.STREAM_JOIN
+        ? List.of(id + ".left", id + ".right")
+        : List.of(id + ".in");
   }
 
   public String tableTopic() {

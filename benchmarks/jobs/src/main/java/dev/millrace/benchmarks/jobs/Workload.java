@@ -2,7 +2,7 @@ package dev.millrace.benchmarks.jobs;
 
 import java.util.Locale;
 
-/** The four jobs, each of which reads events from topics and writes events to a topic. */
+/** The jobs, each of which reads events from topics and writes events to a topic. */
 public enum Workload {
   /** Flattens two topics and keeps a tenth. */
   MERGE,
@@ -11,7 +11,11 @@ public enum Workload {
   /** Sums the amounts of each key in fixed windows. The output's id is the window's start. */
   WINDOW,
   /** Replaces each event's amount by the running total of its key. */
-  STATE;
+  STATE,
+  /** Labels each event from a table that is divided by key. */
+  TABLE_JOIN,
+  /** Labels each event of one topic with the amount of the next event, which is in another. */
+  STREAM_JOIN;
 
   public static final long WINDOW_MILLIS = 10_000;
   public static final int EVENTS_PER_KEY_AND_WINDOW = 20;
@@ -22,12 +26,17 @@ public enum Workload {
     return switch (this) {
       case MERGE -> MERGE_KEEPS_ONE_IN;
       case WINDOW -> EVENTS_PER_KEY_AND_WINDOW;
-      case ENRICH, STATE -> 1;
+      case STREAM_JOIN -> 2;
+      case ENRICH, STATE, TABLE_JOIN -> 1;
     };
+  }
+
+  public boolean isJoin() {
+    return this == TABLE_JOIN || this == STREAM_JOIN;
   }
 
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT);
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.benchmarks.streams;
 
 import dev.millrace.benchmarks.jobs.ClientTuning;
 import dev.millrace.benchmarks.jobs.Job;
+import dev.millrace.benchmarks.jobs.Workload;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.streams.KafkaStreams;
@@ -36,8 +37,10 @@ public final class DslEngine {
     config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
     config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, job.commitMillis());
     config.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 128L << 20);
-    // No job joins streams by time, so no task need wait for its other input.
-    config.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
+    // Only the table must be read ahead of its stream, so no other task need wait for an input.
+    if (job.workload() != Workload.TABLE_JOIN) {
+      config.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
+    }
     return new StreamsConfig(config);
   }
 }

@@ -10,6 +10,7 @@ import dev.millrace.benchmarks.jobs.Job;
 import dev.millrace.benchmarks.jobs.Workload;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.common.serialization.Serde;
@@ -20,10 +21,12 @@ import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.GlobalKTable;
 import org.apache.kafka.streams.kstream.Grouped;
+import org.apache.kafka.streams.kstream.JoinWindows;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.kstream.Repartitioned;
+import org.apache.kafka.streams.kstream.StreamJoined;
 import org.apache.kafka.streams.kstream.Suppressed;
 import org.apache.kafka.streams.kstream.TimeWindows;
 import org.apache.kafka.streams.processor.api.ContextualFixedKeyProcessor;
@@ -41,18 +44,21 @@ final class DslJobs {
 
   static Topology topology(Job job) {
     StreamsBuilder builder = new StreamsBuilder();
+    List<String> topics = job.inputTopics();
+    Consumed<Long, Event> byId = Consumed.with(Serdes.Long(), events());
+    Consumed<String, String> rows = Consumed.with(Serdes.String(), Serdes.String());
+    Duration grace = Duration.ofMillis(job.disorderMillis());
     KStream<Long, Event> input =
-        builder.stream(job.inputTopics(), Consumed.with(Serdes.Long(), events()));
+        builder.stream(job.workload() == Workload.MERGE ? topics : topics.subList(0, 1), byId);
     KStream<String, Event> output =
         switch (job.workload()) {
           case MERGE -> merge(input);
-          case ENRICH ->
-              enrich(
-                  input,
-                  builder.globalTable(
-                      job.tableTopic(), Consumed.with(Serdes.String(), Serdes.String())));
-          case WINDOW -> window(input, Duration.ofMillis(job.disorderMillis()));
+          case ENRICH -> enrich(input, builder.globalTable(job.tableTopic(), rows));
+          case WINDOW -> window(input, grace);
           case STATE -> state(input, builder);
+          case TABLE_JOIN ->
+              byKey(input).join(builder.table(job.tableTopic(), rows), Events::withLabel);
+          case STREAM_JOIN -> streamJoin(input, builder.stream(topics.get(1), byId), grace);
         };
     output.to(job.outputTopic(), Produced.with(Serdes.String(), events()));
     return builder.build();
@@ -94,10 +100,23 @@ final class DslJobs {
         Stores.keyValueStoreBuilder(
                 Stores.persistentKeyValueStore(TOTALS), Serdes.String(), Serdes.Long())
             .withCachingEnabled());
+    return byKey(input).processValues(RunningTotal::new, TOTALS);
+  }
+
+  private static KStream<String, Event> streamJoin(
+      KStream<Long, Event> left, KStream<Long, Event> right, Duration grace) {
+    return byKey(left)
+        .join(
+            byKey(right),
+            Events::paired,
+            JoinWindows.ofTimeDifferenceAndGrace(Duration.ofMillis(Workload.WINDOW_MILLIS), grace),
+            StreamJoined.with(Serdes.String(), events(), events()));
+  }
+
+  private static KStream<String, Event> byKey(KStream<Long, Event> input) {
     return input
         .selectKey((id, event) -> event.getKey())
-        .repartition(Repartitioned.with(Serdes.String(), events()))
-        .processValues(RunningTotal::new, TOTALS);
+        .repartition(Repartitioned.with(Serdes.String(), events()));
   }
 
   private static Serde<Event> events() {
