@@ -22,6 +22,7 @@ class ManualCodeTest {
   /** What a snippet takes for granted. */
   private static final String SURROUNDINGS =
       """
+      import static org.apache.beam.sdk.values.TypeDescriptors.*;
       import static org.junit.jupiter.api.Assertions.*;
       import dev.millrace.*;
       import dev.millrace.avro.*;
@@ -40,8 +41,11 @@ class ManualCodeTest {
       import org.apache.beam.sdk.extensions.avro.io.AvroDatumFactory;
       import org.apache.beam.sdk.io.kafka.KafkaIO;
       import org.apache.beam.sdk.options.*;
+      import org.apache.beam.sdk.state.*;
+      import org.apache.beam.sdk.state.Timer;
       import org.apache.beam.sdk.testing.*;
       import org.apache.beam.sdk.transforms.*;
+      import org.apache.beam.sdk.transforms.join.*;
       import org.apache.beam.sdk.transforms.windowing.*;
       import org.apache.beam.sdk.values.*;
       import org.apache.kafka.common.serialization.*;
@@ -62,6 +66,8 @@ class ManualCodeTest {
         PCollectionView<Map<String, String>> names;
         PCollectionView<Map<String, Double>> prices;
         PCollection<KV<String, String>> ordersByCustomer, ordersByCurrency, ordersById, paymentsById;
+        PCollection<KV<String, String>> clicks, views;
+        PCollection<KV<String, Long>> amounts;
         Table<String, Double> rates;
         BoundedWindow window;
         AvroCoder<Payment> coder;

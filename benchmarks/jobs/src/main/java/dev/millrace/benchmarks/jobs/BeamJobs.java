@@ -22,7 +22,6 @@ import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Filter;
 import org.apache.beam.sdk.transforms.Flatten;
 import org.apache.beam.sdk.transforms.MapElements;
-import org.apache.beam.sdk.transforms.MapValues;
 import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.transforms.Sum;
@@ -45,6 +44,9 @@ import org.joda.time.Duration;
 
 /** The workloads as Beam pipelines. Millrace and Flink run this same code. */
 public final class BeamJobs {
+  private static final TypeDescriptor<KV<String, Event>> LABELLED =
+      TypeDescriptors.kvs(TypeDescriptors.strings(), TypeDescriptor.of(Event.class));
+
   private BeamJobs() {}
 
   /** Runs the job on the runner that the options name, until the process is ended. */
@@ -118,8 +120,13 @@ public final class BeamJobs {
         .apply("Join", Joins.join(table))
         .apply(
             "Label",
-            MapValues.into(TypeDescriptor.of(Event.class))
-                .via(pair -> Events.withLabel(pair.getKey(), pair.getValue())));
+            MapElements.into(LABELLED)
+                .via(
+                    joined ->
+                        KV.of(
+                            joined.getKey(),
+                            Events.withLabel(
+                                joined.getValue().getKey(), joined.getValue().getValue()))));
   }
 
   private static PCollection<KV<String, Event>> streamJoin(
@@ -129,8 +136,13 @@ public final class BeamJobs {
         .apply("Join", Joins.join(right.apply("RightByKey", ParDo.of(new ByKey())), window))
         .apply(
             "Label",
-            MapValues.into(TypeDescriptor.of(Event.class))
-                .via(pair -> Events.paired(pair.getKey(), pair.getValue())));
+            MapElements.into(LABELLED)
+                .via(
+                    joined ->
+                        KV.of(
+                            joined.getKey(),
+                            Events.paired(
+                                joined.getValue().getKey(), joined.getValue().getValue()))));
   }
 
   private static PTransform<PBegin, PCollection<KV<Long, Event>>> read(Job job, String topic) {
