@@ -8,11 +8,14 @@ import java.util.stream.Stream;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Flatten;
+import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.KV;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
+import org.apache.beam.sdk.values.PDone;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.joda.time.Duration;
 
 /** Every kind of join, with results as lines that start with the kind. */
@@ -29,6 +32,14 @@ public final class AllJoins {
         .withTopic(topic)
         .withKeyDeserializer(StringDeserializer.class)
         .withValueDeserializer(StringDeserializer.class);
+  }
+
+  static PTransform<PCollection<String>, PDone> write(String servers, String topic) {
+    return KafkaIO.<Void, String>write()
+        .withBootstrapServers(servers)
+        .withTopic(topic)
+        .withValueSerializer(StringSerializer.class)
+        .values();
   }
 
   public static PCollection<String> ofStreams(

@@ -3,7 +3,6 @@ package dev.millrace.joins;
 import dev.millrace.testing.MillraceTestDriver;
 import java.util.List;
 import org.apache.beam.sdk.Pipeline;
-import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.metrics.MetricNameFilter;
 import org.apache.beam.sdk.metrics.MetricResult;
 import org.apache.beam.sdk.metrics.MetricsFilter;
@@ -36,12 +35,7 @@ final class DrivenJoins implements AutoCloseable {
         pipeline.apply("table", Table.read(AllJoins.read(SERVERS, "table")));
     steps
         .build(stream(pipeline, "left"), stream(pipeline, "right"), table)
-        .apply(
-            KafkaIO.<Void, String>write()
-                .withBootstrapServers(SERVERS)
-                .withTopic("out")
-                .withValueSerializer(StringSerializer.class)
-                .values());
+        .apply(AllJoins.write(SERVERS, "out"));
     driver = MillraceTestDriver.start(pipeline);
   }
 

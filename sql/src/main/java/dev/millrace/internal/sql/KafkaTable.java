@@ -4,7 +4,6 @@ import dev.millrace.MillraceOptions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.ByteArrayCoder;
 import org.apache.beam.sdk.coders.Coder;
@@ -20,14 +19,12 @@ import org.apache.beam.sdk.metrics.Metrics;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.schemas.Schema;
 import org.apache.beam.sdk.transforms.DoFn;
-import org.apache.beam.sdk.transforms.MapElements;
 import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.POutput;
 import org.apache.beam.sdk.values.Row;
-import org.apache.beam.sdk.values.TypeDescriptors;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -147,7 +144,7 @@ public abstract class KafkaTable extends SchemaBaseBeamTable {
     // Both clients have this setting, and in a table it names a consumer's classes.
     producer.remove(ProducerConfig.INTERCEPTOR_CLASSES_CONFIG);
     Coder<byte[]> bytes = NullableCoder.of(ByteArrayCoder.of());
-    return (isCsv() ? asText(rows) : rows)
+    return (isCsv() ? WrittenRows.asText(rows) : WrittenRows.nested(rows, getSchema()))
         .apply("out_reformat", getPTransformForOutput())
         .setCoder(ProducerRecordCoder.of(bytes, bytes))
         .apply(
@@ -158,23 +155,6 @@ public abstract class KafkaTable extends SchemaBaseBeamTable {
                 .withProducerConfigUpdates(producer)
                 .withKeySerializer(ByteArraySerializer.class)
                 .withValueSerializer(ByteArraySerializer.class));
-  }
-
-  /** Beam's CSV writer fails on a null, so each becomes an empty field first. */
-  private static PCollection<Row> asText(PCollection<Row> rows) {
-    Schema text =
-        rows.getSchema().getFieldNames().stream()
-            .map(name -> Schema.Field.of(name, Schema.FieldType.STRING))
-            .collect(Schema.toSchema());
-    return rows.apply(
-            "text",
-            MapElements.into(TypeDescriptors.rows())
-                .via(
-                    row ->
-                        row.getBaseValues().stream()
-                            .map(value -> Objects.toString(value, ""))
-                            .collect(Row.toRow(text))))
-        .setRowSchema(text);
   }
 
   /** Returns the runner's servers, for a table that names none. */

@@ -32,6 +32,12 @@ public final class SqlCommand implements Runnable {
   @Spec CommandSpec spec;
 
   public static void main(String[] args) {
+    // The other commands are quiet, but an application that runs for months needs its log.
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.millrace", "info");
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.showDateTime", "true");
+    System.getProperties()
+        .putIfAbsent("org.slf4j.simpleLogger.dateTimeFormat", "yyyy-MM-dd HH:mm:ss");
     System.exit(Commands.execute(new SqlCommand(), args));
   }
 

@@ -4,6 +4,7 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.Describe;
 import dev.millrace.MillraceOptions;
 import dev.millrace.testing.MillraceTestDriver;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import net.jqwik.api.Property;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.streams.KeyValue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -84,6 +86,53 @@ class ScriptTest {
           .map(String::strip)
           .containsExactly("skip; é東");
     }
+  }
+
+  @Test
+  void nestedTablesHaveKeysAndTombstonesAndSessionsOfAvroRowsAreCounted() {
+    String nested =
+        """
+        CREATE EXTERNAL TABLE %s (message_key VARBINARY, event_timestamp TIMESTAMP,
+          headers ARRAY<ROW<`key` VARCHAR, `values` ARRAY<VARBINARY>>>, payload ROW<n INTEGER>)
+        TYPE kafka LOCATION '/%<s' TBLPROPERTIES '{"format": "json"}';
+        """;
+    String text =
+        nested.formatted("source")
+            + nested.formatted("copy")
+            + """
+            CREATE EXTERNAL TABLE sessions (n BIGINT NOT NULL) TYPE kafka LOCATION '/sessions'
+            TBLPROPERTIES '{"format": "avro"}';
+            INSERT INTO copy SELECT * FROM source;
+            INSERT INTO sessions SELECT COUNT(*) FROM source GROUP BY SESSION(event_timestamp, INTERVAL '1' MINUTE);
+            INSERT INTO sessions SELECT COUNT(*) + 1 FROM source
+            GROUP BY HOP(event_timestamp, INTERVAL '1' HOUR, INTERVAL '2' HOUR);
+            """;
+    try (MillraceTestDriver driver = MillraceTestDriver.start(pipeline(text))) {
+      var source =
+          driver.createInputTopic("source", new StringSerializer(), new StringSerializer());
+      source.pipeInput("a", "{\"n\":1}", 1000);
+      source.pipeInput("b", null, 2000);
+      driver.finish();
+
+      assertThat(
+              driver
+                  .createOutputTopic("sessions", new StringDeserializer(), new StringDeserializer())
+                  .readValuesToList())
+          .as("Avro writes twice a small number, as one byte")
+          .containsExactlyInAnyOrder("\4", "\6", "\6");
+      assertThat(
+              driver
+                  .createOutputTopic("copy", new StringDeserializer(), new StringDeserializer())
+                  .readKeyValuesToList())
+          .containsExactly(KeyValue.pair("a", "{\"n\":1}"), KeyValue.pair("b", "{\"n\":null}"));
+    }
+  }
+
+  @Test
+  void theManualsFileIsPlanned() throws IOException {
+    String text = Files.readString(Path.of("../docs/sql.md")).split("```sql|```")[1];
+
+    assertThat(Describe.text(pipeline(text))).contains("INSERT INTO takings/BeamAggregationRel_1");
   }
 
   @Test

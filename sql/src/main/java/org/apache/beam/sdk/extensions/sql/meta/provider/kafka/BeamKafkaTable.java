@@ -42,7 +42,8 @@ public abstract class BeamKafkaTable extends KafkaTable {
 
   @Override
   protected final boolean hasRowForTombstone() {
-    return Schemas.isNestedSchema(getSchema());
+    return Schemas.isNestedSchema(getSchema())
+        && getSchema().getField(Schemas.PAYLOAD_FIELD).getType().getNullable();
   }
 
   @Override
