@@ -19,7 +19,18 @@ record Matcher<A, B>(
 
   /** Takes the results, with this side's value first. */
   interface Results<A, B> {
-    void emit(A own, @Nullable B other, long time);
+    void emit(@Nullable A own, @Nullable B other, long time);
+  }
+
+  /** Returns the matcher of the other stream's elements. */
+  Matcher<B, A> mirrored(Sides.Side<B> otherSide, boolean otherKeepsUnmatched) {
+    return new Matcher<>(
+        otherSide,
+        /* own= */ other,
+        /* other= */ own,
+        bounds.mirrored(),
+        otherKeepsUnmatched,
+        (b, a, time) -> results.emit(a, b, time));
   }
 
   /**

@@ -58,14 +58,12 @@ final class StreamJoinFn<K, L, R> extends JoinFn<K, L, R, R> {
     long dueBefore = due(sides);
     long holdBefore = sides.undecided();
     long passed = Math.max(sides.passed, EventTime.passed(timer));
-    Timeline<L> left = new Timeline<>(sides.left.head, leftList);
-    Timeline<R> right = new Timeline<>(sides.right.head, rightList);
+    Matcher<L, R> left = ofLeft(element.getKey(), sides, leftList, rightList, out);
     KV<L, R> either = element.getValue();
     if (either.getKey() != null) {
-      ofLeft(element.getKey(), sides, left, right, out)
-          .add(timestamp.getMillis(), either.getKey(), passed);
+      left.add(timestamp.getMillis(), either.getKey(), passed);
     } else {
-      ofRight(element.getKey(), sides, left, right, out)
+      left.mirrored(sides.right, kind.keepsRight())
           .add(timestamp.getMillis(), either.getValue(), passed);
     }
     state.write(sides);
@@ -86,10 +84,8 @@ final class StreamJoinFn<K, L, R> extends JoinFn<K, L, R, R> {
     Sides<L, R> sides = Sides.orEmpty(state.read());
     Instant fired = context.fireTimestamp();
     sides.passed = Math.max(sides.passed, EventTime.passed(timer, fired));
-    Timeline<L> left = new Timeline<>(sides.left.head, leftList);
-    Timeline<R> right = new Timeline<>(sides.right.head, rightList);
-    List<Matcher<?, ?>> both =
-        List.of(ofLeft(key, sides, left, right, out), ofRight(key, sides, left, right, out));
+    Matcher<L, R> left = ofLeft(key, sides, leftList, rightList, out);
+    List<Matcher<?, ?>> both = List.of(left, left.mirrored(sides.right, kind.keepsRight()));
     long steps = EventTime.isLast(fired) ? Long.MAX_VALUE : Timeline.BATCH;
     both.forEach(side -> side.close(sides.passed, steps));
     long firstOpen = Math.min(sides.passed + 1, nextClosing(sides));
@@ -115,32 +111,16 @@ final class StreamJoinFn<K, L, R> extends JoinFn<K, L, R, R> {
   private Matcher<L, R> ofLeft(
       K key,
       Sides<L, R> sides,
-      Timeline<L> left,
-      Timeline<R> right,
+      OrderedListState<L> leftList,
+      OrderedListState<R> rightList,
       OutputReceiver<KV<K, KV<L, R>>> out) {
     return new Matcher<>(
         sides.left,
-        left,
-        right,
+        new Timeline<>(sides.left.head, leftList),
+        new Timeline<>(sides.right.head, rightList),
         bounds,
         kind.keepsLeft(),
-        (own, other, time) ->
-            out.outputWithTimestamp(KV.of(key, KV.of(own, other)), Instant.ofEpochMilli(time)));
-  }
-
-  private Matcher<R, L> ofRight(
-      K key,
-      Sides<L, R> sides,
-      Timeline<L> left,
-      Timeline<R> right,
-      OutputReceiver<KV<K, KV<L, R>>> out) {
-    return new Matcher<>(
-        sides.right,
-        right,
-        left,
-        mirrored,
-        kind.keepsRight(),
-        (own, other, time) ->
-            out.outputWithTimestamp(KV.of(key, KV.of(other, own)), Instant.ofEpochMilli(time)));
+        (left, right, time) ->
+            out.outputWithTimestamp(KV.of(key, KV.of(left, right)), Instant.ofEpochMilli(time)));
   }
 }
