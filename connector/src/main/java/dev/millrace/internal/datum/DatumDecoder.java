@@ -3,16 +3,13 @@ package dev.millrace.internal.datum;
 import dev.millrace.internal.avro.AllowList;
 import java.io.IOException;
 import org.apache.avro.Schema;
-import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DatumReader;
-import org.apache.avro.io.DecoderFactory;
-import org.jspecify.annotations.Nullable;
 
 /** Reads the datum that fills a Kafka record after its header. It is for one thread. */
 public final class DatumDecoder {
   private final int headerBytes;
   private final Schema readerSchema;
-  private @Nullable BinaryDecoder decoder;
+  private final BoundedDecoder decoder = new BoundedDecoder();
 
   public DatumDecoder(int headerBytes, Schema readerSchema) {
     this.headerBytes = headerBytes;
@@ -27,9 +24,7 @@ public final class DatumDecoder {
    */
   public <T> T decode(byte[] bytes, DatumReader<T> reader) {
     try {
-      decoder =
-          DecoderFactory.get()
-              .binaryDecoder(bytes, headerBytes, bytes.length - headerBytes, decoder);
+      decoder.open(bytes, headerBytes);
       T value = reader.read(null, decoder);
       if (!decoder.isEnd()) {
         throw new IOException("Bytes are left over after the record");
