@@ -8,16 +8,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.ssl.NoSuchSslBundleException;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.SslBundles;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.io.ResourceLoader;
+import org.springframework.util.StringUtils;
 
 /**
  * Reads those of {@code spring.kafka.*} that Boot would give to Kafka Streams. Boot's own class for
  * them needs spring-kafka, and is in another package in each major version.
  */
 final class KafkaProperties {
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaProperties.class);
+  private static final String BUNDLE = "ssl.bundle";
   private static final String COMMON = "spring.kafka.";
   private static final String STREAMS = COMMON + "streams.";
   static final String AUTO_STARTUP = STREAMS + "auto-startup";
@@ -58,11 +68,15 @@ final class KafkaProperties {
   }
 
   /**
-   * Hands the settings to the options. An option that is set wins over its property here.
+   * Hands the settings to the options. An option that is set wins over its property here. A service
+   * connection wins over both, so that a test never reaches the cluster that they name.
    *
    * @throws IllegalArgumentException for a property that Millrace cannot obey
    */
-  void addTo(MillraceOptions options) {
+  void addTo(
+      MillraceOptions options,
+      ObjectProvider<SslBundles> bundles,
+      @Nullable ServiceConnection connection) {
     read(COMMON);
     STREAMS_SETTINGS.forEach((property, name) -> take(STREAMS + property, name));
     read(STREAMS);
@@ -71,6 +85,18 @@ final class KafkaProperties {
       throw new IllegalArgumentException(
           "%s has no meaning for Millrace. Remove it. Kafka's own settings go under %sproperties."
               .formatted(String.join(" or ", unknown), STREAMS));
+    }
+
+    if (connection != null) {
+      options.setBootstrapServers(String.join(",", connection.servers()));
+      if (StringUtils.hasText(connection.securityProtocol())) {
+        settings.put("security.protocol", connection.securityProtocol());
+      }
+    }
+    if (connection != null && connection.bundle() != null) {
+      use(connection.bundle(), "the KafkaConnectionDetails bean");
+    } else {
+      readBundle(bundles);
     }
 
     String id = settings.remove("application.id");
@@ -91,13 +117,34 @@ final class KafkaProperties {
         .setFrameworkKafkaSettings(new FrameworkOptions.Settings("spring.kafka", settings));
   }
 
-  private void read(String prefix) {
-    if (binder.bind(prefix + "ssl.bundle", String.class).isBound()) {
-      throw new IllegalArgumentException(
-          "Millrace cannot use %1$sssl.bundle. Give %1$sssl.trust-store-* and key-store-* in its place."
-              .formatted(prefix));
+  private void readBundle(ObjectProvider<SslBundles> bundles) {
+    for (String property : List.of(STREAMS + BUNDLE, COMMON + BUNDLE)) {
+      String name = binder.bind(property, String.class).orElse("");
+      if (StringUtils.hasText(name)) {
+        try {
+          use(bundles.getObject().getBundle(name), property);
+        } catch (NoSuchSslBundleException e) {
+          throw new IllegalArgumentException(
+              "%s is '%s', but spring.ssl.bundle has no such bundle.".formatted(property, name), e);
+        }
+        return;
+      }
     }
-    known.addAll(List.of(prefix + "bootstrap-servers", prefix + "properties"));
+  }
+
+  /** As in Boot, a bundle takes the place of all other stores. */
+  private void use(SslBundle bundle, String source) {
+    for (String name : List.copyOf(settings.keySet())) {
+      if (name.matches("ssl\\.(key|keystore|truststore)\\..*")) {
+        LOG.warn("{} has no effect: the SSL bundle of {} takes its place.", name, source);
+        settings.remove(name);
+      }
+    }
+    SslBundleSettings.of(bundle, source).forEach(settings::putIfAbsent);
+  }
+
+  private void read(String prefix) {
+    known.addAll(List.of(prefix + "bootstrap-servers", prefix + "properties", prefix + BUNDLE));
     binder
         .bind(prefix + "bootstrap-servers", Bindable.listOf(String.class))
         .ifBound(servers -> settings.put("bootstrap.servers", String.join(",", servers)));

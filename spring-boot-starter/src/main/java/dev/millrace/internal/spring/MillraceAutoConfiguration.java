@@ -15,8 +15,10 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.availability.ApplicationAvailability;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.ssl.SslBundles;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.io.ResourceLoader;
 
@@ -24,6 +26,7 @@ import org.springframework.core.io.ResourceLoader;
  * Gives the application its options, and runs the {@link Pipeline} bean that it builds with them.
  */
 @AutoConfiguration(before = ApplicationAvailabilityAutoConfiguration.class)
+@Import({ServiceConnection.Boot3.class, ServiceConnection.Boot4.class})
 public class MillraceAutoConfiguration {
   /** This runs before any bean is made, so no other user of Kafka has met a wrong version yet. */
   @Bean
@@ -33,9 +36,15 @@ public class MillraceAutoConfiguration {
 
   @Bean
   @ConditionalOnMissingBean
-  MillraceOptions millraceOptions(ConfigurableEnvironment environment, ResourceLoader resources) {
+  MillraceOptions millraceOptions(
+      ConfigurableEnvironment environment,
+      ResourceLoader resources,
+      ObjectProvider<SslBundles> bundles,
+      ObjectProvider<ServiceConnection.Source> connections) {
     MillraceOptions options = OptionProperties.read(environment);
-    new KafkaProperties(environment, resources).addTo(options);
+    ServiceConnection connection =
+        connections.stream().flatMap(source -> source.find().stream()).findFirst().orElse(null);
+    new KafkaProperties(environment, resources).addTo(options, bundles, connection);
     return options;
   }
 

@@ -9,25 +9,99 @@ import dev.millrace.MillraceOptions;
 import dev.millrace.internal.kafka.ClientSettings;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ByteArrayResource;
-import org.springframework.core.io.DefaultResourceLoader;
 
 class PropertiesTest {
   private final StandardEnvironment environment = new StandardEnvironment();
+  private final AnnotationConfigApplicationContext context =
+      new AnnotationConfigApplicationContext();
 
   private MillraceOptions options(String yaml) throws IOException {
     new YamlPropertySourceLoader()
         .load("yaml", new ByteArrayResource(yaml.getBytes(UTF_8)))
         .forEach(environment.getPropertySources()::addLast);
-    return new MillraceAutoConfiguration()
-        .millraceOptions(environment, new DefaultResourceLoader());
+    context.setEnvironment(environment);
+    context.register(SslAutoConfiguration.class, MillraceAutoConfiguration.class);
+    context.refresh();
+    return context.getBean(MillraceOptions.class);
+  }
+
+  @AfterEach
+  void close() {
+    context.close();
+  }
+
+  @Test
+  void kafkaLoadsTheKeyAndTheCertificatesOfAnSslBundle(@TempDir Path directory) throws Exception {
+    File store = directory.resolve("store.p12").toFile();
+    List<String> keytool = new ArrayList<>();
+    keytool.add(Path.of(System.getProperty("java.home"), "bin", "keytool").toString());
+    keytool.addAll(List.of("-genkeypair -keyalg EC -dname CN=shop -storepass hunter2".split(" ")));
+    keytool.addAll(List.of("-keystore", store.toString()));
+    assertThat(new ProcessBuilder(keytool).start().waitFor()).isZero();
+    KeyStore original = KeyStore.getInstance(store, "hunter2".toCharArray());
+
+    MillraceOptions options =
+        options(
+            """
+            spring.ssl.bundle.jks.shop:
+              keystore: {location: "%1$s", password: hunter2}
+              truststore: {location: "%1$s", password: hunter2}
+              options.enabled-protocols: TLSv1.3
+            spring.kafka:
+              ssl: {bundle: unused, trust-store-password: unused}
+              streams.ssl.bundle: shop
+            """
+                .formatted(store.toURI()));
+
+    try (DefaultSslEngineFactory kafka = new DefaultSslEngineFactory()) {
+      kafka.configure(new ConfigDef().withClientSslSupport().parse(ClientSettings.given(options)));
+      String alias = kafka.keystore().aliases().nextElement();
+      assertThat(kafka.keystore().getKey(alias, null))
+          .isEqualTo(original.getKey("mykey", "hunter2".toCharArray()));
+      assertThat(kafka.keystore().getCertificate(alias))
+          .isEqualTo(original.getCertificate("mykey"));
+      assertThat(kafka.truststore().getCertificateAlias(original.getCertificate("mykey")))
+          .isNotNull();
+      assertThat(kafka.createClientSslEngine("kafka", 9093, "https").getEnabledProtocols())
+          .containsExactly("TLSv1.3");
+    }
+  }
+
+  static Stream<Object> connectionDetails() {
+    org.springframework.boot.autoconfigure.kafka.KafkaConnectionDetails boot3 =
+        () -> List.of("container:1");
+    org.springframework.boot.kafka.autoconfigure.KafkaConnectionDetails boot4 =
+        () -> List.of("container:1");
+    return Stream.of(boot3, boot4);
+  }
+
+  @ParameterizedTest
+  @MethodSource("connectionDetails")
+  void aServiceConnectionWinsOverEveryProperty(Object details) throws IOException {
+    context.getBeanFactory().registerSingleton("details", details);
+
+    assertThat(options("millrace.bootstrap-servers: production:9092").getBootstrapServers())
+        .isEqualTo("container:1");
   }
 
   @Test
@@ -111,7 +185,6 @@ class PropertiesTest {
   })
   void whatCannotBeObeyedIsRefusedByName(String property, String message) {
     assertThatThrownBy(() -> ClientSettings.given(options(property + ": x")))
-        .isInstanceOf(IllegalArgumentException.class)
         .hasMessageContaining(message);
   }
 }
