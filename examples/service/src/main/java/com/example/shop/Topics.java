@@ -1,5 +1,7 @@
 package com.example.shop;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.MillraceOptions;
 import dev.millrace.registry.SchemaRegistry;
 import java.util.Map;
@@ -25,7 +27,7 @@ class Topics {
   private final SchemaRegistry registry;
 
   Topics(MillraceOptions options, @Value("${shop.topic-prefix}") String prefix) {
-    this.servers = options.getBootstrapServers();
+    this.servers = requireNonNull(options.getBootstrapServers(), "Set the bootstrap servers.");
     this.prefix = prefix;
     this.registry = SchemaRegistry.of(options);
   }
