@@ -15,6 +15,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.requests.AddPartitionsToTxnRequest;
 import org.apache.kafka.common.requests.TransactionResult;
 import org.apache.kafka.common.requests.WriteTxnMarkersRequest;
 import org.apache.kafka.common.requests.WriteTxnMarkersRequest.TxnMarkerEntry;
@@ -31,7 +32,6 @@ final class OpenCommit implements AutoCloseable {
   private final App app;
   private final Cluster cluster;
 
-  @SuppressWarnings("removal") // A group with no members gives no metadata of its own.
   OpenCommit(App app, Cluster cluster) {
     this.app = app;
     this.cluster = cluster;
@@ -41,9 +41,24 @@ final class OpenCommit implements AutoCloseable {
       Cluster.await(
           producer.send(new ProducerRecord<>(app.output(), partition, "k", "" + partition)));
     }
+    sendOffset(1);
+  }
+
+  @SuppressWarnings("removal") // A group with no members gives no metadata of its own.
+  void sendOffset(long offset) {
     producer.sendOffsetsToTransaction(
-        Map.of(new TopicPartition(app.input(), 0), new OffsetAndMetadata(1)),
+        Map.of(new TopicPartition(app.input(), 0), new OffsetAndMetadata(offset)),
         new ConsumerGroupMetadata(app.id()));
+  }
+
+  void addWithNoRecord(TopicPartition partition) {
+    TransactionDescription open = describe();
+    cluster
+        .requests()
+        .send(
+            cluster.brokers().iterator().next(),
+            AddPartitionsToTxnRequest.Builder.forClient(
+                id, open.producerId(), (short) open.producerEpoch(), List.of(partition)));
   }
 
   static String newId(App app) {

@@ -2,6 +2,7 @@ package dev.millrace.lifecycle;
 
 import static dev.millrace.lifecycle.App.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceResult;
@@ -16,8 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import org.apache.kafka.clients.admin.FeatureUpdate;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.requests.TransactionResult;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
@@ -73,13 +76,68 @@ class SplitTransactionTest {
     assertEndsAs(TransactionResult.ABORT, App.create(1), SHARED);
   }
 
+  /** A replica that lags shows the same: a partition of the transaction, and no record yet. */
+  @Test
+  void theMarkerOfTheTransactionBeforeIsNoReasonToCommit() {
+    App app = App.create(1);
+    try (OpenCommit open = new OpenCommit(app, SHARED)) {
+      open.producer.commitTransaction();
+      open.producer.beginTransaction();
+      Cluster.await(open.producer.send(new ProducerRecord<>(app.output(), 1, "k", "undecided")));
+      open.addWithNoRecord(new TopicPartition(app.output(), 0));
+      open.sendOffset(2);
+
+      new AbandonedTransactions(SHARED, app.id()).abort();
+
+      await("the end", () -> open.describe().topicPartitions().isEmpty());
+      assertThat(app.allOutput()).containsExactlyInAnyOrder("k=0", "k=1");
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void anAbortUnderTheOlderProtocolIsNoSplitOnceTheClusterHasTheNewer() {
+    try (EmbeddedBroker broker = EmbeddedBroker.start();
+        Cluster cluster = clusterAt(broker.bootstrapServers())) {
+      useProtocol(cluster, 0, FeatureUpdate.UpgradeType.SAFE_DOWNGRADE);
+      Topics topics = new Topics(broker.bootstrapServers());
+      App app = App.create(topics, 1);
+      String control = Layout.controlTopic(app.id());
+      Cluster.await(
+          cluster.admin().createTopics(List.of(new NewTopic(control, 1, (short) 1))).all());
+      try (OpenCommit open = new OpenCommit(app, cluster)) {
+        open.producer.commitTransaction();
+        open.producer.beginTransaction();
+        Cluster.await(open.producer.send(new ProducerRecord<>(control, "k", "")));
+        open.producer.abortTransaction();
+        await("the abort", () -> open.describe().state() == TransactionState.COMPLETE_ABORT);
+      }
+      useProtocol(cluster, 2, FeatureUpdate.UpgradeType.UPGRADE);
+
+      MarkerRepair markers = new MarkerRepair(cluster, app.id(), List.of(app.output(), control));
+      assertThatCode(markers::requireNoneSplit).doesNotThrowAnyException();
+    }
+  }
+
+  private static void useProtocol(Cluster cluster, int level, FeatureUpdate.UpgradeType how) {
+    String name = "transaction.version";
+    Cluster.await(
+        cluster.admin().updateFeatures(Map.of(name, new FeatureUpdate((short) level, how))).all());
+    await(
+        "the protocol",
+        () ->
+            Cluster.await(cluster.admin().describeFeatures().featureMetadata())
+                    .finalizedFeatures()
+                    .containsKey(name)
+                == (level > 0));
+  }
+
   @Test
   @Tag("long")
   void theOlderProtocolIsCoveredToo() {
     try (EmbeddedBroker broker = EmbeddedBroker.start();
         Cluster cluster = clusterAt(broker.bootstrapServers())) {
-      FeatureUpdate off = new FeatureUpdate((short) 0, FeatureUpdate.UpgradeType.SAFE_DOWNGRADE);
-      Cluster.await(cluster.admin().updateFeatures(Map.of("transaction.version", off)).all());
+      useProtocol(cluster, 0, FeatureUpdate.UpgradeType.SAFE_DOWNGRADE);
       for (TransactionResult result : TransactionResult.values()) {
         assertEndsAs(result, App.create(new Topics(broker.bootstrapServers()), 1), cluster);
       }

@@ -183,6 +183,7 @@ public final class MarkerRepair {
   private void writeMissing(
       String transactionalId, TransactionDescription last, long formerId, Scope scope) {
     Map<TopicPartition, Optional<Node>> leaders = partitions.leaders();
+    WrittenPartitions.followLeaders(cluster, WrittenPartitions.online(leaders));
     List<OpenTransaction> missing =
         partitions.open(leaders).stream()
             .filter(open -> open.producerId() == last.producerId() || open.producerId() == formerId)

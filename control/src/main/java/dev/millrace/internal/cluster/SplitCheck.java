@@ -37,6 +37,10 @@ record SplitCheck(Cluster cluster, String applicationId, WrittenPartitions parti
       return;
     }
     states.values().removeIf(state -> state.producerEpoch() != last.producerEpoch());
+    // The transaction may have ended before the cluster changed its protocol.
+    if (states.values().stream().anyMatch(WrittenPartitions::hasRecordsInItsEpoch)) {
+      return;
+    }
     Set<String> committed = new TreeSet<>();
     Set<String> aborted = new TreeSet<>();
     states.forEach(

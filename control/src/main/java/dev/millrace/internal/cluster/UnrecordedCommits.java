@@ -62,8 +62,8 @@ record UnrecordedCommits(Cluster cluster) {
   }
 
   /**
-   * With the epoch unchanged, nothing open may also mean that no record has arrived yet. But
-   * offsets are added to a transaction only once all its records have.
+   * A marker with a later epoch is this transaction's. One with the same epoch can be so only under
+   * the older protocol, and only once all records have arrived. They have if offsets were added.
    */
   private static boolean hasMarker(
       TransactionDescription open, TopicPartition partition, ProducerState state) {
@@ -71,7 +71,10 @@ record UnrecordedCommits(Cluster cluster) {
         !WrittenPartitions.holdsOffsets(partition)
             && open.topicPartitions().stream().anyMatch(WrittenPartitions::holdsOffsets);
     return state.currentTransactionStartOffset().isEmpty()
-        && state.producerEpoch() >= open.producerEpoch() + (hadRecords ? 0 : 1);
+        && (state.producerEpoch() > open.producerEpoch()
+            || (state.producerEpoch() == open.producerEpoch()
+                && hadRecords
+                && WrittenPartitions.hasRecordsInItsEpoch(state)));
   }
 
   private boolean isCommit(

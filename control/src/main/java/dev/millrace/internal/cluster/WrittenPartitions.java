@@ -13,6 +13,9 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.DescribeProducersOptions;
 import org.apache.kafka.clients.admin.DescribeProducersResult;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.ProducerState;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
@@ -140,9 +143,30 @@ final class WrittenPartitions {
     return new KafkaException(partition + " has no leader.");
   }
 
+  /** A marker that raises the epoch leaves no sequence number, until the next record comes. */
+  static boolean hasRecordsInItsEpoch(ProducerState producer) {
+    return producer.lastSequence() >= 0;
+  }
+
+  /**
+   * Makes the next questions about producers go to the leaders. The admin client asks a former
+   * leader until that refuses, and any replica describes its producers, however far it lags. Only a
+   * leader lists offsets.
+   */
+  static void followLeaders(Cluster cluster, Collection<TopicPartition> partitions) {
+    Map<TopicPartition, OffsetSpec> request = new HashMap<>();
+    partitions.forEach(partition -> request.put(partition, OffsetSpec.earliest()));
+    ListOffsetsResult answers =
+        cluster.admin().listOffsets(request, new ListOffsetsOptions().timeoutMs(TIMEOUT_MILLIS));
+    for (TopicPartition partition : partitions) {
+      Cluster.awaitUnless(TopicAuthorizationException.class, answers.partitionResult(partition));
+    }
+  }
+
   /** Returns a producer's state in those of the partitions that know it, and that may be read. */
   static Map<TopicPartition, ProducerState> statesOf(
       Cluster cluster, long producerId, Set<TopicPartition> partitions) {
+    followLeaders(cluster, partitions);
     DescribeProducersOptions options = new DescribeProducersOptions().timeoutMs(TIMEOUT_MILLIS);
     DescribeProducersResult answers = cluster.admin().describeProducers(partitions, options);
     Map<TopicPartition, ProducerState> states = new HashMap<>();
@@ -168,14 +192,16 @@ final class WrittenPartitions {
         .collect(Collectors.toMap(Map.Entry::getKey, each -> each.getValue().activeProducers()));
   }
 
+  static List<TopicPartition> online(Map<TopicPartition, Optional<Node>> leaders) {
+    return leaders.entrySet().stream()
+        .filter(each -> each.getValue().isPresent())
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
   /** The transactions that are open in those of the partitions that have a leader. */
   List<OpenTransaction> open(Map<TopicPartition, Optional<Node>> leaders) {
-    List<TopicPartition> online =
-        leaders.entrySet().stream()
-            .filter(each -> each.getValue().isPresent())
-            .map(Map.Entry::getKey)
-            .toList();
-    return producers(online).entrySet().stream()
+    return producers(online(leaders)).entrySet().stream()
         .flatMap(
             each ->
                 each.getValue().stream()
