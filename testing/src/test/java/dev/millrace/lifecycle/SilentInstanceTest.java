@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceResult;
+import dev.millrace.MillraceTopology;
+import dev.millrace.Reset;
 import dev.millrace.internal.cluster.ApplicationGroup;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.control.ControlTopic;
@@ -16,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.MemberDescription;
@@ -23,6 +26,7 @@ import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.streams.KafkaStreams;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -64,6 +68,76 @@ class SilentInstanceTest {
     } finally {
       first.cancel();
       second.cancel();
+    }
+  }
+
+  @Test
+  void aUsersOwnSessionIsKeptAndAnInstanceThatIsLeftAloneWithdrawsItsMembers() {
+    App app = App.create(2);
+    Map<String, Object> address = Map.of("bootstrap.servers", app.servers());
+    MillraceResult peer = App.run(app.runningSum(app.options(dir.resolve("peer"))));
+    try (MillraceTopology own =
+            MillraceTopology.of(app.runningSum(app.options(dir.resolve("own"))));
+        HeartbeatChannel channel =
+            new HeartbeatChannel(new ControlTopic(app.id(), address, address))) {
+      Properties settings = own.settings();
+      settings.put("consumer.session.timeout.ms", 45_000);
+      try (KafkaStreams streams = new KafkaStreams(own.topology(), settings, own.clients())) {
+        streams.start();
+        await(
+            "a heartbeat that asks to keep its tasks",
+            () -> channel.poll(Duration.ZERO).stream().anyMatch(each -> !each.removable()));
+
+        peer.cancel();
+
+        await(
+            "a heartbeat with no members",
+            () ->
+                channel.poll(Duration.ZERO).stream()
+                    .anyMatch(each -> !each.removable() && each.members().isEmpty()));
+      }
+    } finally {
+      peer.cancel();
+    }
+  }
+
+  @Test
+  void aStaticMembersOpenTransactionIsEndedByItsNextStartAndNotByACheck() {
+    App app = App.create(1);
+    app.sendOnes(KEYS, 0);
+    MillraceResult result = App.run(app.runningSum(app.options(dir, "--instanceId=one")));
+    app.awaitOutput(KEYS.size());
+    result.cancel();
+    try (Cluster cluster = new Cluster(Map.of("bootstrap.servers", app.servers()))) {
+      String id =
+          new ApplicationGroup(cluster, app.id())
+              .transactionalIds(member -> false)
+              .orElseThrow()
+              .iterator()
+              .next();
+      try (Producer<String, String> former = OpenCommit.begin(app, id)) {
+        Cluster.await(former.send(new ProducerRecord<>(app.output(), "k", "kept")));
+        App.finish(app.runningSum(app.options(dir, "--instanceId=one", "--checkUpgrade")).run());
+        former.commitTransaction();
+
+        former.beginTransaction();
+        Cluster.await(former.send(new ProducerRecord<>(app.output(), "k", "dropped")));
+        MillraceTopology.of(app.runningSum(app.options(dir, "--instanceId=one"))).close();
+        assertThatThrownBy(former::commitTransaction).isInstanceOf(KafkaException.class);
+      }
+    }
+  }
+
+  @Test
+  void aResetLeavesNoTransactionOpenInTheOutput() {
+    App app = App.create(1);
+    App.run(app.runningSum(app.options(dir))).cancel();
+    try (Producer<String, String> crashed = OpenCommit.begin(app, OpenCommit.newId(app))) {
+      Cluster.await(crashed.send(new ProducerRecord<>(app.output(), "k", "dropped")));
+
+      Reset.run(app.options(dir));
+
+      assertThatThrownBy(crashed::commitTransaction).isInstanceOf(KafkaException.class);
     }
   }
 

@@ -40,7 +40,16 @@ public final class AbandonedTransactions {
     abort(memberId -> false);
   }
 
-  /** Does the same, and counts members as gone that have been found silent. */
+  /** Does the same for a tool, which may lack the right to. */
+  public void abortIfAllowed() {
+    try {
+      abort();
+    } catch (AuthorizationException e) {
+      LOG.info("Open transactions are left to time out: {}", e.getMessage());
+    }
+  }
+
+  /** Does what {@link #abort()} does, and counts members as gone that have been found silent. */
   public void abort(Predicate<String> isSilent) {
     // Transactions are listed first, so that the owner of each had joined before the group is read.
     ListTransactionsOptions ongoing =

@@ -1,5 +1,6 @@
 package dev.millrace.internal.instance;
 
+import dev.millrace.internal.start.StreamsSettings;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -36,6 +37,7 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
 
   private volatile Supplier<Optional<RuntimeException>> stopReason = Optional::empty;
   private volatile @Nullable RuntimeException refusal;
+  private volatile boolean askToKeepTheirTasks;
 
   Clients(
       Map<String, Integer> inputPartitions,
@@ -66,6 +68,14 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
     consumers.forEach(
         each -> each.membership().ifPresent(it -> all.put(it.getKey(), it.getValue())));
     return all;
+  }
+
+  /**
+   * Returns whether only the session timeout may take the threads out of the group. The options do
+   * not tell, since the user of a topology may change its settings.
+   */
+  boolean askToKeepTheirTasks() {
+    return askToKeepTheirTasks;
   }
 
   /** Returns whether the group has rebalanced since the last call. */
@@ -134,6 +144,7 @@ final class Clients implements KafkaClientSupplier, WatchedProducer.Listener {
             inputPartitions,
             staticMembership,
             () -> Optional.ofNullable(refusal).or(stopReason));
+    askToKeepTheirTasks = StreamsSettings.asksToKeepItsTasks(settings);
     consumers.add(consumer);
     return consumer;
   }

@@ -26,6 +26,7 @@ public final class Failures {
           UnknownProducerIdException.class,
           TaskMigratedException.class,
           TaskCorruptedException.class,
+          InputGrownException.class,
           LockException.class);
 
   /**

@@ -9,6 +9,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.InvalidOffsetException;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -98,16 +99,17 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
       for (String topic : subscription()) {
         if (inputPartitions.containsKey(topic)
             && isUnknown(topic, partitionsFor(topic).size() - 1)) {
-          throw grown(topic);
+          throw new InputGrownException(topic);
         }
       }
+      requireKnownPartitions();
+      throw e;
+    } catch (InvalidOffsetException e) {
+      // A new partition has no offset. Kafka Streams would give it one, and go on to start tasks.
+      requireKnownPartitions();
       throw e;
     }
-    for (TopicPartition partition : assignment()) {
-      if (isUnknown(partition.topic(), partition.partition())) {
-        throw grown(partition.topic());
-      }
-    }
+    requireKnownPartitions();
     int now = groupMetadata().generationId();
     if (now != generation) {
       memberId = groupMetadata().memberId();
@@ -138,10 +140,12 @@ final class GuardedConsumer extends KafkaConsumer<byte[], byte[]> {
     return partition >= inputPartitions.getOrDefault(topic, Integer.MAX_VALUE);
   }
 
-  private static IllegalStateException grown(String topic) {
-    return new IllegalStateException(
-        "Input topic '%s' has gained partitions. A new start of this instance takes them in."
-            .formatted(topic));
+  private void requireKnownPartitions() {
+    for (TopicPartition partition : assignment()) {
+      if (isUnknown(partition.topic(), partition.partition())) {
+        throw new InputGrownException(partition.topic());
+      }
+    }
   }
 
   /**

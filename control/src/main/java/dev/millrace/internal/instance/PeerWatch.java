@@ -36,7 +36,7 @@ final class PeerWatch implements AutoCloseable {
   private final PlannedApplication application;
   private final Clients clients;
   private final ApplicationGroup group;
-  private final Heartbeat own;
+  private final long sender = UUID.randomUUID().getLeastSignificantBits();
   private final BlockingQueue<Heartbeat> silent = new LinkedBlockingQueue<>();
   private final List<Thread> threads;
   private volatile boolean hasPeers;
@@ -49,13 +49,6 @@ final class PeerWatch implements AutoCloseable {
     this.application = application;
     this.clients = clients;
     this.group = new ApplicationGroup(application.cluster(), application.id());
-    boolean removable = !application.asksToKeepItsTasks();
-    this.own =
-        new Heartbeat(
-            UUID.randomUUID().getLeastSignificantBits(),
-            removable ? SILENCE : max(SILENCE, application.commitPatience()),
-            removable,
-            Set.of());
     this.threads = List.of(thread("heartbeats", this::beat), thread("peers", this::act));
   }
 
@@ -88,12 +81,16 @@ final class PeerWatch implements AutoCloseable {
     if (!hasPeers) {
       return;
     }
-    SilentPeers peers = new SilentPeers(own.sender());
+    SilentPeers peers = new SilentPeers(sender);
     try (HeartbeatChannel channel = new HeartbeatChannel(application.control())) {
       try {
-        for (Duration due = now(); hasPeers && !closed; ) {
+        Duration end = now().plus(SILENCE);
+        for (Duration due = now(); !closed && (hasPeers || now().compareTo(end) < 0); ) {
+          if (hasPeers) {
+            end = now().plus(SILENCE);
+          }
           if (now().compareTo(due) >= 0) {
-            channel.send(own.withMembers(clients.memberships().keySet()));
+            channel.send(heartbeat());
             due = now().plus(INTERVAL);
           }
           channel.poll(POLL).forEach(heartbeat -> peers.heard(heartbeat, now()));
@@ -104,6 +101,17 @@ final class PeerWatch implements AutoCloseable {
         Thread.interrupted();
       }
     }
+  }
+
+  /**
+   * The last heartbeats of an instance that is left alone name no members. Otherwise a peer that is
+   * just joining again would take the silence after them for a crash.
+   */
+  private Heartbeat heartbeat() {
+    boolean removable = !clients.askToKeepTheirTasks();
+    Duration silence = removable ? SILENCE : max(SILENCE, application.commitPatience());
+    return new Heartbeat(sender, silence, removable, Set.of())
+        .withMembers(hasPeers ? clients.memberships().keySet() : Set.of());
   }
 
   private static Duration now() {

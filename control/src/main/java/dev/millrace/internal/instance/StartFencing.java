@@ -6,6 +6,7 @@ import dev.millrace.internal.start.PlannedApplication;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InterruptException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,8 +24,14 @@ final class StartFencing {
   static <T> T during(PlannedApplication application, Supplier<T> start) {
     AbandonedTransactions abandoned =
         new AbandonedTransactions(application.cluster(), application.id());
+    Set<String> formerSelf = formerSelf(application);
+    if (!formerSelf.isEmpty()) {
+      // A user's own Kafka Streams client reads the views after this start, and before it joins.
+      fence(abandoned, formerSelf);
+    }
     Thread thread =
-        new Thread(() -> fence(abandoned, application), application.id() + "-millrace-fencing");
+        new Thread(
+            () -> keepFencing(abandoned, formerSelf), application.id() + "-millrace-fencing");
     thread.setDaemon(true);
     thread.start();
     try {
@@ -34,25 +41,34 @@ final class StartFencing {
     }
   }
 
+  /** An upgrade check takes nobody's place, and may have the options of an instance that runs. */
   private static Set<String> formerSelf(PlannedApplication application) {
     try {
-      return StaticMembership.memberIds(application);
+      return application.options().checkUpgrade()
+          ? Set.of()
+          : StaticMembership.memberIds(application);
     } catch (KafkaException e) {
       LOG.debug("Could not look for the members that an earlier run has left.", e);
       return Set.of();
     }
   }
 
-  private static void fence(AbandonedTransactions abandoned, PlannedApplication application) {
-    // These are noted at once, before this run's threads have joined under the same name.
-    Set<String> formerSelf = formerSelf(application);
-    while (!Thread.currentThread().isInterrupted()) {
-      try {
+  private static void keepFencing(AbandonedTransactions abandoned, Set<String> formerSelf) {
+    try {
+      while (true) {
         Cluster.pause(PAUSE_MILLIS);
-        abandoned.abort(formerSelf::contains);
-      } catch (KafkaException e) {
-        LOG.debug("Could not look for the transactions of crashed instances.", e);
+        fence(abandoned, formerSelf);
       }
+    } catch (InterruptException e) {
+      LOG.debug("The start is over.");
+    }
+  }
+
+  private static void fence(AbandonedTransactions abandoned, Set<String> formerSelf) {
+    try {
+      abandoned.abort(formerSelf::contains);
+    } catch (KafkaException e) {
+      LOG.debug("Could not look for the transactions of crashed instances.", e);
     }
   }
 }

@@ -48,7 +48,6 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
@@ -173,11 +172,7 @@ public final class KafkaBrokers implements Brokers, AutoCloseable {
 
   @Override
   public void abortAbandonedTransactions() {
-    try {
-      new AbandonedTransactions(cluster, id).abort();
-    } catch (AuthorizationException e) {
-      LOG.info("Open transactions are left to time out: {}", e.getMessage());
-    }
+    new AbandonedTransactions(cluster, id).abortIfAllowed();
   }
 
   @Override

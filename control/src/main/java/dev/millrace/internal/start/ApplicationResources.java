@@ -1,6 +1,7 @@
 package dev.millrace.internal.start;
 
 import dev.millrace.internal.binding.EmptyTopic;
+import dev.millrace.internal.cluster.AbandonedTransactions;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.cluster.ConnectionSettings;
 import dev.millrace.internal.cluster.GroupMembers;
@@ -66,6 +67,8 @@ public final class ApplicationResources implements AutoCloseable {
     }
     if (started) {
       members.awaitNone(() -> false, "Nothing can be reset");
+      // What a crash has left open hides the records of others in the output.
+      new AbandonedTransactions(cluster, id).abortIfAllowed();
     }
     if (local.isOurs()) {
       local.delete();

@@ -110,11 +110,6 @@ public record PlannedApplication(
     return Duration.ofSeconds(options.streams().patienceSeconds());
   }
 
-  /** Returns whether only the session timeout may take this instance out of the group. */
-  public boolean asksToKeepItsTasks() {
-    return StreamsSettings.asksToKeepItsTasks(streamsSettings);
-  }
-
   /** Returns the settings that lower a producer's defaults to what the brokers accept. */
   public Map<String, Object> producerLimits() {
     String most = cluster.brokerSettings().get("transaction.max.timeout.ms");

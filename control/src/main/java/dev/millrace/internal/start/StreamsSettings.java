@@ -78,11 +78,11 @@ public record StreamsSettings(
         .orElseThrow();
   }
 
-  /** Returns whether the user has given a longer session, or a static membership. */
-  static boolean asksToKeepItsTasks(Map<String, Object> settings) {
-    return sessionTimeout(settings).toMillis() > SESSION_MILLIS
-        || settings.keySet().stream()
-            .anyMatch(name -> name.endsWith(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG));
+  /** Returns whether a consumer has a longer session, as Kafka's default is, or is static. */
+  public static boolean asksToKeepItsTasks(Map<String, Object> consumer) {
+    return !consumer.containsKey(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG)
+        || sessionTimeout(consumer).toMillis() > SESSION_MILLIS
+        || consumer.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG) != null;
   }
 
   private Map<String, Object> defaults() {
