@@ -7,7 +7,9 @@ import dev.millrace.internal.shape.StepShape;
 import dev.millrace.internal.shape.StepShape.Kind;
 import dev.millrace.internal.upgrade.UpgradeRequests.Rename;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,10 +19,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which step of the new version takes over from which stored step. */
 final class StepMatcher {
+  private static final Pattern LEAF_RELATION = Pattern.compile("Beam(IOSource|Values)Rel_");
+
+  private final List<String> oldNames;
   private final Map<String, NewStep> newSteps;
   private final Set<String> fresh;
   private final Map<String, StepShape> predecessors = new TreeMap<>();
@@ -35,6 +41,7 @@ final class StepMatcher {
       Map<String, NewStep> newSteps,
       UpgradeRequests requests,
       Set<String> fresh) {
+    oldNames = stored.steps().stream().map(StepShape::name).toList();
     this.newSteps = newSteps;
     this.fresh = fresh;
     Map<StepShape, String> unclaimed = new LinkedHashMap<>();
@@ -93,7 +100,7 @@ final class StepMatcher {
 
   private void claimByLikeness(StepShape old, String name) {
     for (NewStep successor : newSteps.values()) {
-      if ((isAlike(old, name, successor) || isOnlyRelation(name, successor))
+      if ((isAlike(old, name, successor) || isSameRelation(old, name, successor))
           && claim(old, successor)) {
         return;
       }
@@ -125,14 +132,25 @@ final class StepMatcher {
 
   /**
    * The first release stored the steps of Beam SQL under the numbers that its planner gave them.
+   * Those rise in the order in which the relations are applied, except for the plan's leaves.
    */
-  private boolean isOnlyRelation(String name, NewStep successor) {
+  private boolean isSameRelation(StepShape old, String name, NewStep successor) {
+    if (StepNames.withoutRelationNumbers(name).equals(name)) {
+      return false;
+    }
+    List<String> before = sameButForNumbers(old.name(), oldNames);
+    List<String> now = sameButForNumbers(name, newSteps.keySet());
+    return before.size() == now.size()
+        && (now.size() == 1 || !LEAF_RELATION.matcher(name).find())
+        && now.get(before.indexOf(old.name())).equals(successor.name());
+  }
+
+  private static List<String> sameButForNumbers(String name, Collection<String> names) {
     String plain = StepNames.withoutRelationNumbers(name);
-    return !plain.equals(name)
-        && newSteps.keySet().stream()
-            .filter(other -> StepNames.withoutRelationNumbers(other).equals(plain))
-            .toList()
-            .equals(List.of(successor.name()));
+    return names.stream()
+        .filter(other -> StepNames.withoutRelationNumbers(other).equals(plain))
+        .sorted(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()))
+        .toList();
   }
 
   private static String parent(String name) {

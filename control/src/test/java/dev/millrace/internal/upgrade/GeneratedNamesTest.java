@@ -84,6 +84,25 @@ class GeneratedNamesTest {
   }
 
   @Test
+  void sqlRelationsOfOneKindTakeOverInTheOrderOfThePlannersNumbers() {
+    app.deploy(
+        p -> minutes(p).apply("First", Sum.longsPerKey()).apply("Second", Sum.longsPerKey()));
+    String first = app.stageOf("First");
+    String second = app.stageOf("Second");
+    app.renameStored("First", "BeamAggregationRel_98");
+    app.renameStored("Second", "BeamAggregationRel_103");
+
+    app.deploy(
+        p ->
+            minutes(p)
+                .apply("BeamAggregationRel_98", Sum.longsPerKey())
+                .apply("BeamAggregationRel_103", Sum.longsPerKey()));
+
+    assertThat(app.stageOf("BeamAggregationRel_1")).isEqualTo(first);
+    assertThat(app.stageOf("BeamAggregationRel_2")).isEqualTo(second);
+  }
+
+  @Test
   void aNamedGlobalCombineMayGetAnotherClass() {
     app.deploy(
         p -> minutes(p).apply(Values.create()).apply("M", Min.longsGlobally().withoutDefaults()));
