@@ -89,7 +89,15 @@ final class Script {
             all.add("--" + name + "=" + value);
           }
         });
-    return PipelineOptionsFactory.fromArgs(all.toArray(String[]::new)).create();
+    try {
+      return PipelineOptionsFactory.fromArgs(all.toArray(String[]::new)).create();
+    } catch (IllegalArgumentException e) {
+      // Beam quotes a value that it cannot parse, which may be a map of client settings.
+      if (PROPERTIES.matcher(String.valueOf(e.getMessage())).find()) {
+        throw refusal("An option's JSON is wrong: ", e);
+      }
+      throw e;
+    }
   }
 
   private void plan(Statement statement) {
@@ -136,8 +144,15 @@ final class Script {
               + e.getMessage(),
           e);
     } catch (RuntimeException | AssertionError e) {
-      throw new IllegalArgumentException(place + reason(e), e);
+      throw refusal(place, e);
     }
+  }
+
+  /** The failure is not made the cause, since {@code --verbose} would print its messages. */
+  private static IllegalArgumentException refusal(String place, Throwable failure) {
+    IllegalArgumentException refusal = new IllegalArgumentException(place + reason(failure));
+    refusal.setStackTrace(ExceptionUtils.getRootCause(failure).getStackTrace());
+    return refusal;
   }
 
   /** Returns the deepest message that has a position in the file, or else the deepest of all. */

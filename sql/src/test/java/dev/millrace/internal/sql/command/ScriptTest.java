@@ -18,6 +18,7 @@ import java.util.Map;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.streams.KeyValue;
@@ -166,6 +167,8 @@ class ScriptTest {
             entry(
                 "CREATE EXTERNAL TABLE s (n INT) TYPE kafka TBLPROPERTIES '{\"p\": \"hunter2\",,}'",
                 "line 3"),
+            entry(
+                "SET transformNameMapping = '{\"p\": \"hunter2\",,}'; SELECT * FROM words", "JSON"),
             entry("SET streamThreads = 3", "single quotes"),
             entry(
                 "SELECT * FROM TABLE(TUMBLE((SELECT CURRENT_TIMESTAMP AS t), DESCRIPTOR(t), INTERVAL '1' DAY))",
@@ -175,6 +178,8 @@ class ScriptTest {
                 assertThatThrownBy(() -> pipeline(TABLES + statement), statement)
                     .isInstanceOf(IllegalArgumentException.class)
                     .hasMessageContaining(message)
-                    .hasMessageNotContaining("hunter2"));
+                    .extracting(ExceptionUtils::getStackTrace)
+                    .asString()
+                    .doesNotContain("hunter2"));
   }
 }
