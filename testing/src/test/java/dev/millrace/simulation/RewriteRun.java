@@ -52,6 +52,9 @@ final class RewriteRun {
   private static final Duration PATIENCE = Duration.ofSeconds(120);
   private static final int MOST_STEPS = 110;
 
+  /** Further looks at the control topic only wait for a claim, and do not count as steps. */
+  private static final int MOST_LOOKS = 10;
+
   /** The steps at which a process has died, and those of each that has not, by their operation. */
   final Set<String> crashes = new HashSet<>();
 
@@ -205,6 +208,9 @@ final class RewriteRun {
       output.clear();
       output.addAll(outputAtCut);
     }
+    // The simulation reads the rows that are left from the logs, where an open transaction hides
+    // some.
+    await(simulation.kafka()::isQuiet);
     Job job = ledger.job();
     simulation.resume(
         new Job(job.plan(), manifest.layout("shop"), job.options(), job.outputTopics()));
@@ -222,7 +228,9 @@ final class RewriteRun {
             process(
                 kind -> {
                   String step = name + ": " + kind + " " + counts.merge(kind, 1, Integer::sum);
-                  if (steps.size() == fatal && !freezes) {
+                  if (kind.equals("control") && counts.getOrDefault(kind, 0) > MOST_LOOKS) {
+                    return;
+                  } else if (steps.size() == fatal && !freezes) {
                     crashes.add(step);
                     throw new Crash();
                   } else if (steps.size() == fatal) {

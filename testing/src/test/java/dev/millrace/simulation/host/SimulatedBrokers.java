@@ -13,7 +13,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,7 +42,7 @@ public final class SimulatedBrokers implements Brokers {
   /** What such processes share, beside the logs. */
   public static final class Metadata {
     private final Map<String, Topic> topics = new TreeMap<>();
-    private final Map<String, byte[]> control = new LinkedHashMap<>();
+    private final List<Consumer<ControlState>> control = new ArrayList<>();
     private long pauses;
 
     /** Notes the topics that the simulation has made for a job. */
@@ -70,6 +69,10 @@ public final class SimulatedBrokers implements Brokers {
   private final Consumer<String> steps;
   private final Predicate<ConsumerRecord<byte[], byte[]>> visible;
   private final List<ProducerRecord<byte[], byte[]>> unsent = new ArrayList<>();
+  private final ControlState control = new ControlState();
+  private final ControlState committed = new ControlState();
+  private int controlRead;
+  private long committedRead;
   private long millis;
 
   /**
@@ -120,9 +123,10 @@ public final class SimulatedBrokers implements Brokers {
     return ask(
         "control",
         () -> {
-          ControlState state = new ControlState();
-          metadata.control.forEach(state::apply);
-          return state;
+          for (; controlRead < metadata.control.size(); controlRead++) {
+            metadata.control.get(controlRead).accept(control);
+          }
+          return control;
         });
   }
 
@@ -132,11 +136,10 @@ public final class SimulatedBrokers implements Brokers {
     while (log.stableEnd() < end) {
       pause(20);
     }
-    ControlState state = new ControlState();
-    log.read(0, end)
-        .records()
-        .forEach(each -> state.apply(new String(each.key(), UTF_8), each.value()));
-    return state.progress();
+    PartitionLog.Fetch fetch = log.read(committedRead, end - committedRead);
+    fetch.records().forEach(each -> committed.apply(new String(each.key(), UTF_8), each.value()));
+    committedRead = fetch.next();
+    return committed.progress();
   }
 
   @Override
@@ -144,7 +147,7 @@ public final class SimulatedBrokers implements Brokers {
     change(
         "writeControl",
         () -> {
-          metadata.control.put(key, value);
+          metadata.control.add(state -> state.apply(key, value));
           simulation.kafka.append(
               new ProducerRecord<>(controlPartition().topic(), 0, key.getBytes(UTF_8), value));
           if (key.equals(ControlState.PAUSE_KEY)) {
