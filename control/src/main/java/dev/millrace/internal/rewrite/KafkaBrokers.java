@@ -48,6 +48,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
@@ -209,10 +210,16 @@ public final class KafkaBrokers implements Brokers, AutoCloseable {
         set.put(partition, new OffsetAndMetadata(offset));
       }
     }
-    if (!deleted.isEmpty()) {
-      Cluster.awaitUnless(
-          GroupIdNotFoundException.class,
-          cluster.admin().deleteConsumerGroupOffsets(id, deleted).all());
+    try {
+      if (!deleted.isEmpty()) {
+        Cluster.awaitUnless(
+            GroupIdNotFoundException.class,
+            cluster.admin().deleteConsumerGroupOffsets(id, deleted).all());
+      }
+    } catch (GroupAuthorizationException e) {
+      // A start may have to finish this, and has no Delete on its group. Such an offset counts as
+      // none.
+      deleted.forEach(partition -> set.put(partition, UnreadOffset.at(0)));
     }
     if (!set.isEmpty()) {
       Cluster.await(cluster.admin().alterConsumerGroupOffsets(id, set).all());
