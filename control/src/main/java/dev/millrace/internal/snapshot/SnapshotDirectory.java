@@ -22,6 +22,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.DoubleConsumer;
 import org.apache.beam.sdk.io.FileSystems;
@@ -42,6 +43,7 @@ import org.jspecify.annotations.Nullable;
 public final class SnapshotDirectory {
   private static final int VERSION = 1;
   private static final String DESCRIPTION = "snapshot";
+  private static final String UNFINISHED = "snapshot.unfinished";
   private static final String RECORDS = "records";
   private static final int DIGEST_BYTES = 32;
   private static final int BUFFER_BYTES = 1 << 20;
@@ -102,10 +104,12 @@ public final class SnapshotDirectory {
   /** Makes the records that were written a snapshot. */
   void describe(Snapshot snapshot) throws IOException {
     byte[] body = new ByteWriter().u8(VERSION).raw(JSON.writeValueAsBytes(snapshot)).toArray();
-    try (OutputStream out = create(DESCRIPTION)) {
+    try (OutputStream out = create(UNFINISHED)) {
       out.write(body);
       out.write(newDigest().digest(body));
     }
+    // Half a description, as a full disk leaves it, would keep the directory from being used again.
+    FileSystems.rename(List.of(file(UNFINISHED)), List.of(file(DESCRIPTION)));
   }
 
   /**

@@ -128,6 +128,21 @@ class SnapshotDirectoryTest {
     assertThatThrownBy(directory::write).hasMessageContaining("already holds a snapshot");
   }
 
+  @Test
+  void aDescriptionThatCannotBeWrittenLeavesTheDirectoryFree() throws IOException {
+    Files.delete(path.resolve("snapshot"));
+    Path obstacle = Files.createDirectory(path.resolve("snapshot.unfinished"));
+
+    assertThatThrownBy(() -> directory.describe(snapshot)).isInstanceOf(IOException.class);
+    assertRefused("never finished");
+
+    Files.delete(obstacle);
+    Files.write(obstacle, new byte[] {1, '{'});
+    write();
+    assertThat(directory.verify(part -> {}).sha256()).isEqualTo(snapshot.sha256());
+    assertThat(obstacle).doesNotExist();
+  }
+
   private void assertRefused(String cause) {
     assertThatThrownBy(() -> directory.verify(part -> {}))
         .isInstanceOf(IllegalStateException.class)
