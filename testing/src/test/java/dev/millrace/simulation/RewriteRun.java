@@ -16,6 +16,7 @@ import dev.millrace.internal.rewrite.Rescale;
 import dev.millrace.internal.rewrite.Rewrite;
 import dev.millrace.internal.runtime.InstanceContext;
 import dev.millrace.internal.snapshot.Restore;
+import dev.millrace.internal.snapshot.Snapshot;
 import dev.millrace.internal.snapshot.SnapshotDirectory;
 import dev.millrace.internal.snapshot.SnapshotTaker;
 import dev.millrace.internal.store.Table;
@@ -37,6 +38,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
@@ -64,9 +66,15 @@ final class RewriteRun {
   final Set<Table> tables = EnumSet.noneOf(Table.class);
 
   private final LedgerPipeline ledger;
+  private final long seed;
+  private final CrashAims aims;
   private final Environment environment;
   private final Simulation simulation;
   private final SimulatedBrokers.Metadata metadata;
+
+  /** One process serves all starts, so that they parse each manifest only once. */
+  private final SimulatedBrokers starter;
+
   private final SnapshotDirectory directory;
   private final ShopInput input;
   private final boolean lacksRoutes;
@@ -78,14 +86,17 @@ final class RewriteRun {
   /** A crash of the process that rewrites, which it cannot catch. */
   private static final class Crash extends Error {}
 
-  RewriteRun(LedgerPipeline ledger, long seed, Path files) {
+  RewriteRun(LedgerPipeline ledger, long seed, CrashAims aims, Path files) {
     this.ledger = ledger;
+    this.seed = seed;
+    this.aims = aims;
     environment = new Environment(seed, START_MILLIS);
     simulation =
         new Simulation(
             ledger.job(), environment, new FaultSchedule(environment, 6, 200), ThreadProducer::new);
     simulation.limitFlow(new FlowLimits(environment.oneOf(20_000, 32 << 20), 1 << 20));
     metadata = new SimulatedBrokers.Metadata(ledger.job());
+    starter = healthy();
     directory = new SnapshotDirectory(files.resolve("seed-" + seed).toString());
     input = ShopInput.random(environment.random(), START_MILLIS);
     input.arrivals().forEach(arrival -> simulation.appendAt(arrival.millis(), arrival.record()));
@@ -109,9 +120,10 @@ final class RewriteRun {
     work();
     rescale(2);
     work();
-    if (!environment.oneIn(4)) {
+    if (aims.restores(seed)) {
       UUID before = incarnation;
-      rewrite("restore", brokers -> restore(brokers, before));
+      Snapshot snapshot = verifiedSnapshot();
+      rewrite("restore", brokers -> restore(brokers, snapshot, before));
     }
     CommittedState committed = simulation.committed();
     await(() -> committed.hasReached(input.lastEventMillis() + ShopModel.WINDOW_MILLIS));
@@ -175,14 +187,19 @@ final class RewriteRun {
     }
   }
 
-  private void restore(SimulatedBrokers brokers, UUID replaced) {
+  private Snapshot verifiedSnapshot() {
     try {
-      if (brokers.control().manifest().orElseThrow().incarnation().equals(replaced)) {
-        new Restore(brokers, directory, directory.verify(part -> {}), Map.of(), false)
-            .run(progress -> {});
-      }
+      return directory.verify(part -> {});
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  private void restore(SimulatedBrokers brokers, Snapshot snapshot, UUID replaced) {
+    try {
+      if (brokers.control().manifest().orElseThrow().incarnation().equals(replaced)) {
+        new Restore(brokers, directory, snapshot, Map.of(), false).run(progress -> {});
+      }
     } catch (IllegalStateException e) {
       assertThat(e).hasMessageContaining("Another process has changed");
     }
@@ -201,7 +218,7 @@ final class RewriteRun {
 
   /** Starts whichever application the control topic has, the old or the new. */
   private void start() {
-    Manifest manifest = Claims.awaitEnd(healthy(), progress -> {}).manifest().orElseThrow();
+    Manifest manifest = Claims.awaitEnd(starter, progress -> {}).manifest().orElseThrow();
     assertThat(metadata.topics()).containsAll(manifest.topics());
     if (!manifest.incarnation().equals(incarnation)) {
       incarnation = manifest.incarnation();
@@ -216,11 +233,16 @@ final class RewriteRun {
         new Job(job.plan(), manifest.layout("shop"), job.options(), job.outputTopics()));
   }
 
-  /** Runs an operation until a process gets through it. Up to two die, or one freezes. */
+  /**
+   * Runs an operation until a process gets through it. The first fails where the seed aims, and the
+   * second at random.
+   */
   private void repeat(String name, boolean stopped, Consumer<SimulatedBrokers> operation) {
     for (int attempt = 0; ; attempt++) {
-      int fatal = attempt < 2 ? environment.random().nextInt(MOST_STEPS) : -1;
-      boolean freezes = stopped && environment.oneIn(4);
+      Optional<CrashAims.Aim> aim = attempt == 0 ? aims.of(name, seed) : Optional.empty();
+      String aimedAt = aim.map(CrashAims.Aim::step).orElse("");
+      int fatal = attempt == 1 ? environment.random().nextInt(MOST_STEPS) : -1;
+      boolean freezes = stopped && aim.map(CrashAims.Aim::freezes).orElse(environment.oneIn(4));
       Map<String, Integer> counts = new HashMap<>();
       Set<String> steps = new HashSet<>();
       try {
@@ -230,16 +252,18 @@ final class RewriteRun {
                   String step = name + ": " + kind + " " + counts.merge(kind, 1, Integer::sum);
                   if (kind.equals("control") && counts.getOrDefault(kind, 0) > MOST_LOOKS) {
                     return;
-                  } else if (steps.size() == fatal && !freezes) {
+                  }
+                  boolean fails = step.equals(aimedAt) || steps.size() == fatal;
+                  if (fails && !freezes) {
                     crashes.add(step);
                     throw new Crash();
-                  } else if (steps.size() == fatal) {
+                  } else if (fails) {
                     operation.accept(healthy());
                   }
                   steps.add(step);
                 }));
-        if (attempt == 0 && steps.size() <= fatal) {
-          wholeRuns.put(name, steps);
+        if (attempt == 0 && !steps.contains(aimedAt)) {
+          wholeRuns.computeIfAbsent(name, unused -> steps).retainAll(steps);
         }
         return;
       } catch (Crash e) {

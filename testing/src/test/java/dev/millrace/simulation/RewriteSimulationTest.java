@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.kafka.common.utils.Utils;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,16 +21,26 @@ import org.junit.jupiter.api.io.TempDir;
 class RewriteSimulationTest {
   private static final LedgerPipeline LEDGER = LedgerPipeline.create();
 
-  private @TempDir Path files;
+  /** Seeds this far apart fall into rounds that crash and into rounds that freeze. */
+  private static final int STRIDE = 131;
+
+  private static @TempDir Path files;
+  private static CrashAims aims;
+
+  @BeforeAll
+  static void findTheSteps() {
+    aims = new CrashAims(run(0, CrashAims.NONE).wholeRuns);
+  }
 
   @Test
   void outputIsExactThroughCrashesOfEachOperation() {
     long first = Long.getLong("seed", 0);
-    int seeds = Integer.getInteger("seeds", Long.getLong("seed") == null ? 4 : 1);
+    int seeds = Integer.getInteger("seeds", Long.getLong("seed") == null ? 3 : 1);
 
     assertThat(
-            LongStream.range(first, first + seeds)
-                .mapToObj(this::run)
+            LongStream.iterate(first, seed -> seed + STRIDE)
+                .limit(seeds)
+                .mapToObj(seed -> run(seed, aims))
                 .map(run -> run.tables)
                 .toList())
         .allSatisfy(tables -> assertThat(tables).contains(Table.MARK));
@@ -40,11 +51,11 @@ class RewriteSimulationTest {
   void twoThousandSeedsCrashAtEveryStepAndMoveEveryKindOfRow() {
     Set<String> crashes = ConcurrentHashMap.newKeySet();
     Set<Table> tables = ConcurrentHashMap.newKeySet();
-    Map<String, Set<String>> commonSteps = new ConcurrentHashMap<>();
+    Map<String, Set<String>> commonSteps = new ConcurrentHashMap<>(aims.steps());
 
-    LongStream.range(0, 2000)
+    LongStream.range(0, Integer.getInteger("seeds", 2000))
         .parallel()
-        .mapToObj(this::run)
+        .mapToObj(seed -> run(seed, aims))
         .forEach(
             run -> {
               crashes.addAll(run.crashes);
@@ -66,9 +77,9 @@ class RewriteSimulationTest {
             EnumSet.complementOf(EnumSet.of(Table.LARGE, Table.LARGE_PART, Table.FRAME_PART)));
   }
 
-  private RewriteRun run(long seed) {
+  private static RewriteRun run(long seed, CrashAims aims) {
     try {
-      RewriteRun run = new RewriteRun(LEDGER, seed, files).check();
+      RewriteRun run = new RewriteRun(LEDGER, seed, aims, files).check();
       Utils.delete(files.resolve("seed-" + seed).toFile());
       return run;
     } catch (IOException | RuntimeException | AssertionError e) {
