@@ -23,7 +23,9 @@ class WatchedProducerTest {
               "transactional.id",
               "id",
               "max.block.ms",
-              50);
+              50,
+              "request.timeout.ms",
+              200);
       Producer<byte[], byte[]> producer =
           new Clients(Map.of(), new StaticMembership(false), WatchedProducer::new)
               .getProducer(settings);
