@@ -70,7 +70,7 @@ class LongCallsTest {
       everyKindLasts(Duration.ofMinutes(10));
 
       assertThat(log.text())
-          .contains("step 'Load'", "step 'Call'", "step 'Alarm'", "LongCallsTest.longCall");
+          .contains("step 'Load/", "step 'Call/", "step 'Alarm/", "LongCallsTest.longCall");
     }
   }
 
