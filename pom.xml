@@ -44,6 +44,8 @@
     <!-- Tests tagged "long" run only with -Plong. -->
     <excludedGroups>long</excludedGroups>
     <test.log>warn</test.log>
+    <!-- Tests on a broker mostly wait, so two JVMs finish them sooner. -->
+    <forkCount>2</forkCount>
     <!-- Tests are short-lived, so the quick compiler alone finishes them sooner. -->
     <test.jvm>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=192m -XX:+UseSerialGC</test.jvm>
   </properties>
@@ -275,6 +277,8 @@
       <properties>
         <excludedGroups>browser</excludedGroups>
         <test.jvm>-Xmx3g</test.jvm>
+        <!-- Some of these measure, and need the machine to themselves. -->
+        <forkCount>1</forkCount>
       </properties>
     </profile>
     <!-- Only the tests that need Chromium. -->

@@ -71,10 +71,12 @@ class RewriteSimulationTest {
 
     assertThat(commonSteps).containsOnlyKeys("rescale", "snapshot", "restore");
     commonSteps.values().forEach(steps -> assertThat(crashes).containsAll(steps));
-    // Only values of over 768 KiB have these, and the stored application of the release has them.
+    // Only values of over 768 KiB, and views of over 10,000 chunks, leave these. The stored
+    // application of the release has them.
     assertThat(tables)
         .containsAll(
-            EnumSet.complementOf(EnumSet.of(Table.LARGE, Table.LARGE_PART, Table.FRAME_PART)));
+            EnumSet.complementOf(
+                EnumSet.of(Table.LARGE, Table.LARGE_PART, Table.FRAME_PART, Table.RETIRED_PANE)));
   }
 
   private static RewriteRun run(long seed, CrashAims aims) {

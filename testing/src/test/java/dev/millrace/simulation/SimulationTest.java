@@ -56,8 +56,20 @@ class SimulationTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(to = "ROW_THAT_OUTLIVES_ITS_WINDOW")
   void aDefectIsCaughtWithinTheSameSeeds(Defect defect) {
+    requireCaught(defect);
+  }
+
+  /** These show only under certain faults, and so take many seeds. */
+  @Tag("long")
+  @ParameterizedTest
+  @EnumSource(from = "UNFENCED_ZOMBIE")
+  void soIsADefectInTheUseOfKafkasTransactions(Defect defect) {
+    requireCaught(defect);
+  }
+
+  private static void requireCaught(Defect defect) {
     Optional<Throwable> caught =
         LongStream.range(0, SEEDS)
             .parallel()

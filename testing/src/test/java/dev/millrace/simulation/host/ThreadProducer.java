@@ -24,6 +24,7 @@ public class ThreadProducer {
   private final ThreadTransaction<?> transaction;
   private ProducerSession session;
   private boolean inFlight;
+  private boolean hasOutput;
 
   /** After a commit has timed out, Kafka's producer refuses to abort. */
   private boolean commitTimedOut;
@@ -105,6 +106,7 @@ public class ThreadProducer {
     if (!inFlight) {
       checkMarkers();
       inFlight = true;
+      hasOutput = false;
       transaction.begun();
     }
   }
@@ -112,6 +114,7 @@ public class ThreadProducer {
   /** Sends a record, and returns its offset, or -1 if it did not arrive. */
   protected long send(ProducerRecord<byte[], byte[]> record) {
     begin();
+    hasOutput |= !record.topic().startsWith(simulation.job.layout().applicationId());
     process.mayBePreempted();
     if (simulation.faults.happens(Fault.FENCE, transactionalId)) {
       simulation.kafka.fence(transactionalId);
@@ -141,6 +144,11 @@ public class ThreadProducer {
   }
 
   protected void commit() {
+    // Most commits carry only watermarks, and a fault in one of those shows little.
+    if (hasOutput && simulation.environment.oneIn(10)) {
+      simulation.faults.arm(
+          simulation.environment.oneIn(3) ? Fault.LOST_MARKERS : Fault.UNKNOWN_COMMIT);
+    }
     if (simulation.faults.happens(Fault.CRASH_BEFORE_COMMIT, transactionalId)) {
       throw process.kill();
     }
