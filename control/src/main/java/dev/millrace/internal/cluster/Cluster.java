@@ -297,8 +297,21 @@ public final class Cluster implements AutoCloseable {
   List<TransactionListing> transactions(ListTransactionsOptions filter) {
     filter.timeoutMs(WrittenPartitions.TIMEOUT_MILLIS);
     return await(admin.listTransactions(filter).byBrokerId()).values().stream()
-        .flatMap(answer -> awaitUnless(ApiException.class, answer).orElse(List.of()).stream())
+        .flatMap(answer -> listedBy(answer).stream())
         .toList();
+  }
+
+  private static Collection<TransactionListing> listedBy(
+      Future<Collection<TransactionListing>> broker) {
+    try {
+      return await(broker);
+    } catch (KafkaException e) {
+      // The admin client throws the second when the broker leaves the cluster during the request.
+      if (e instanceof ApiException || e.getCause() instanceof IllegalArgumentException) {
+        return List.of();
+      }
+      throw e;
+    }
   }
 
   /**

@@ -106,6 +106,9 @@ public record TopicSetup(Cluster cluster) {
         .forEach(topic -> requests.add(topic.with(List.of())));
     try {
       cluster.ensure(requests);
+    } catch (InvalidReplicationFactorException e) {
+      new StoppedBrokers(cluster).throwIfToBlame(e);
+      throw e;
     } catch (TopicAuthorizationException e) {
       List<String> growth =
           topics.stream()
@@ -186,6 +189,9 @@ public record TopicSetup(Cluster cluster) {
             topics.stream().map(ShellCommands::create).toList(),
             e);
       } catch (ApiException e) {
+        if (e instanceof InvalidReplicationFactorException tooHigh) {
+          new StoppedBrokers(cluster).throwIfToBlame(tooHigh);
+        }
         if (REFUSALS.contains(e.getClass())) {
           refusals.put(topic.name(), e);
         } else if (!(e instanceof TopicExistsException)) {

@@ -1,6 +1,7 @@
 package dev.millrace.internal.start;
 
 import dev.millrace.internal.cluster.Cluster;
+import dev.millrace.internal.cluster.StoppedBrokers;
 import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Step;
@@ -164,6 +165,7 @@ final class StartChecks {
         (topic, setting) -> {
           int replicas = Integer.parseInt(settings.getOrDefault(setting, "1"));
           if (replicas > 1 && replicas > cluster.brokers().size() && neverCreated(cluster, topic)) {
+            new StoppedBrokers(cluster).throwIfToBlame(replicas);
             throw new IllegalStateException(
                 ("The cluster at %s has %d broker(s), too few for its %s=%d, so it cannot run"
                         + " transactions. On a single broker, set"
