@@ -29,6 +29,7 @@ public final class StatefulOperator extends ReceivingFnOperator {
   private static final byte[] NO_KEY = {};
 
   private final KeyedTimers keyed;
+  private final long outputAtOpening;
   private final FnInstance fn;
   private final WindowCleanup cleanup;
   private final StatefulDoFnRunner<Object, Object, BoundedWindow> runner;
@@ -41,6 +42,7 @@ public final class StatefulOperator extends ReceivingFnOperator {
     super(task, step, step.fn().input().coder());
     windowing = step.shuffle().windowing();
     keyed = new KeyedTimers(task, coding.key(), coding.window(), true, new Firing());
+    outputAtOpening = keyed.currentOutputWatermarkTime().getMillis();
     fn = new FnInstance(task, step.fn(), sideInputs, outputs, keyed);
     cleanup = new WindowCleanup(fn.fn(), windowing, keyed);
     runner =
@@ -197,12 +199,14 @@ public final class StatefulOperator extends ReceivingFnOperator {
 
   @Override
   protected long hold() {
-    return keyed.hold();
+    // A timer can be set for a time that the output has passed, and must not take it back.
+    return Math.max(outputAtOpening, keyed.hold());
   }
 
   @Override
   protected void announce() {
     keyed.endBundle();
+    keyed.announced(outputWatermark());
     sideInputs.announce(outputWatermark());
   }
 }

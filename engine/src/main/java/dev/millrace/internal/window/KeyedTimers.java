@@ -217,6 +217,11 @@ public final class KeyedTimers implements TimerInternals {
     usedInBundle = false;
   }
 
+  /** Stores an output watermark that has gone downstream, for the task's next owner. */
+  public void announced(long watermark) {
+    output.raise(watermark);
+  }
+
   private long eventBound() {
     return input.get() >= Watermarks.END ? Long.MAX_VALUE : input.get();
   }

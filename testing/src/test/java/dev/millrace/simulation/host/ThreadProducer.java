@@ -145,7 +145,7 @@ public class ThreadProducer {
 
   protected void commit() {
     // Most commits carry only watermarks, and a fault in one of those shows little.
-    if (hasOutput && simulation.environment.oneIn(10)) {
+    if (hasOutput && !simulation.faults.isOver() && simulation.environment.oneIn(10)) {
       simulation.faults.arm(
           simulation.environment.oneIn(3) ? Fault.LOST_MARKERS : Fault.UNKNOWN_COMMIT);
     }
