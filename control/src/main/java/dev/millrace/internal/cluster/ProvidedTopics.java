@@ -10,6 +10,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
@@ -22,17 +23,20 @@ public record ProvidedTopics(Cluster cluster) {
 
   /** Returns those of the topics that have ever had a record. */
   public Set<String> written(List<InternalTopic> topics) {
-    Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
+    List<TopicPartition> all = new ArrayList<>();
     new TopicSetup(cluster)
         .partitions(topics)
         .forEach(
             (topic, count) -> {
               for (int partition = 0; partition < count; partition++) {
-                ends.put(new TopicPartition(topic, partition), OffsetSpec.latest());
+                all.add(new TopicPartition(topic, partition));
               }
             });
-    return Cluster.await(cluster.admin().listOffsets(ends).all()).entrySet().stream()
-        .filter(end -> end.getValue().offset() > 0)
+    return cluster
+        .offsets(all, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED)
+        .entrySet()
+        .stream()
+        .filter(end -> end.getValue() > 0)
         .map(end -> end.getKey().topic())
         .collect(Collectors.toCollection(TreeSet::new));
   }

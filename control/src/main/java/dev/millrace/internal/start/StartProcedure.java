@@ -159,9 +159,10 @@ final class StartProcedure implements AutoCloseable {
   private LocalState prepare(ControlState state, Manifest stored, Plan plan) {
     Layout layout = stored.layout(application.id());
     StartChecks.outputs(plan, cluster, application.clientSettings().producer());
-    setup.ensure(topics.all(plan, layout));
+    List<InternalTopic> own = topics.all(plan, layout);
+    setup.ensure(own);
     if (running == null) {
-      setup.warnOfDifferences(topics.all(plan, layout));
+      setup.warnOfDifferences(own);
     }
     LocalState local = LocalState.of(application.id(), application.streamsSettings());
     local.claim(stored.incarnation());

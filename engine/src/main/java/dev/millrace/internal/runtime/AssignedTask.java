@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link StageTask} with its store, its changelog and its own thread, for as long as one stream
- * thread has it. The methods that return a boolean run user code through {@link TaskWork}, and
- * return false if the task has been detached.
+ * thread has it. User code runs through {@link TaskWork}, which may detach the task. {@link
+ * #endBundle} and {@link #committed} return false if it is detached afterwards.
  */
 public final class AssignedTask {
   /**
@@ -65,8 +65,8 @@ public final class AssignedTask {
   }
 
   /** Opens the operators, and sets up their DoFns. */
-  public boolean setUp() {
-    return work.run(
+  public void setUp() {
+    work.run(
         Kind.SETUP,
         () -> {
           StageTask opened = new StageTask(context, instance.metrics());
@@ -136,16 +136,16 @@ public final class AssignedTask {
   }
 
   /** Lets the task work for about this long, unless the instance is stopping. */
-  boolean turn(long nanos) {
+  void turn(long nanos) {
     if (instance.isStopping()) {
-      return true;
+      return;
     }
     StageTask running = task();
     bundleEnded = false;
     if (running.finishesBundles()) {
       context.stopAtUnit(firstUnit + bundleSize.units());
     }
-    return work.run(Kind.TURN, () -> running.turn(nanos));
+    work.run(Kind.TURN, () -> running.turn(nanos));
   }
 
   /** Ends the bundle, unless that has been done since the last turn. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskWork {
   /** The thread's other tasks wait for this long before they go on without a slow one. */
-  static final long PATIENCE_MILLIS = 1000;
+  private static final long PATIENCE_MILLIS = 1000;
 
   /** They wait only for this long for a setup, and for work that was slow the last time. */
   private static final long SHORT_PATIENCE_MILLIS = 20;
