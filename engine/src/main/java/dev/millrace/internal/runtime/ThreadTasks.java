@@ -99,7 +99,7 @@ public final class ThreadTasks {
   /** Closes a task. If it has records in the open transaction, that can no longer commit. */
   public void close(AssignedTask task) {
     offered = null;
-    owesCommit = null;
+    owesCommit = task.equals(owesCommit) ? null : owesCommit;
     unplaced.remove(task);
     detached.remove(task);
     unschedule(task);

@@ -95,8 +95,7 @@ class ThreadTasksTest {
     return committed;
   }
 
-  @Test
-  void theBeginningsOfAllNewTasksTakeOneLookup(@TempDir Path directory) {
+  private AssignedTask addSecondTask(Path directory) {
     AssignedTask second =
         new AssignedTask(
             instance,
@@ -108,6 +107,27 @@ class ThreadTasksTest {
                 new ManualTaskThread(),
                 directory));
     thread.add(second);
+    return second;
+  }
+
+  @Test
+  void aRequestForACommitOutlivesTheCloseOfAnotherTask(@TempDir Path directory) {
+    thread.turn(poll());
+    commit(Map.of());
+    Mailbox mailbox = task.task().context().mailbox();
+    mailbox.post(() -> {});
+    thread.turn(poll());
+    mailbox.post(() -> clock.advance(5_000));
+    assertThat(new PollLoop(fetcher).poll(Duration.ZERO).due()).containsExactly(task);
+
+    thread.close(addSecondTask(directory));
+
+    assertThat(thread.turn(task)).isTrue();
+  }
+
+  @Test
+  void theBeginningsOfAllNewTasksTakeOneLookup(@TempDir Path directory) {
+    AssignedTask second = addSecondTask(directory);
     TopicPartition other = new TopicPartition(input.topic(), 1);
     List<Integer> lookups = new ArrayList<>();
     MockConsumer<byte[], byte[]> counting =
