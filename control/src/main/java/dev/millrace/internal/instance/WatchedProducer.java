@@ -1,10 +1,8 @@
 package dev.millrace.internal.instance;
 
-import dev.millrace.internal.cluster.Cluster;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -18,14 +16,11 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TransactionAbortedException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Serves as a stream thread's producer, and tells why its transactions fail and whether one hangs.
  */
 class WatchedProducer extends KafkaProducer<byte[], byte[]> {
-  private static final Logger LOG = LoggerFactory.getLogger(WatchedProducer.class);
   private static final long IDLE = Long.MIN_VALUE;
 
   /** Hears from producers, on any thread. */
@@ -36,8 +31,7 @@ class WatchedProducer extends KafkaProducer<byte[], byte[]> {
   }
 
   private final Listener listener;
-  private Future<Boolean> registeredEarly = CompletableFuture.completedFuture(false);
-  private volatile @Nullable Thread preparing;
+  private volatile @Nullable EarlyRegistration early;
   private boolean registered;
   private volatile long busySince = IDLE;
 
@@ -63,44 +57,24 @@ class WatchedProducer extends KafkaProducer<byte[], byte[]> {
     return since == IDLE ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - since);
   }
 
-  /**
-   * Registers and looks up the topics in the background. Kafka Streams would do so only once the
-   * thread has tasks, whose output then waits for it. What fails here is tried again then.
-   */
+  /** Starts an {@link EarlyRegistration}. */
   final WatchedProducer prepareFor(Set<String> topics) {
-    CompletableFuture<Boolean> attempt = new CompletableFuture<>();
-    Thread thread =
-        Threads.daemon(
-            "millrace-registration",
-            () -> {
-              try {
-                registerEarly(attempt);
-                topics.forEach(this::partitionsFor);
-              } catch (RuntimeException e) {
-                LOG.debug("Could not prepare a producer ahead of its first task.", e);
-              }
-            });
-    registeredEarly = attempt;
-    preparing = thread;
-    thread.start();
+    early = new EarlyRegistration(this::registerEarly, () -> topics.forEach(this::partitionsFor));
     return this;
   }
 
-  private void registerEarly(CompletableFuture<Boolean> attempt) {
+  private void registerEarly() {
     try {
       register();
-      attempt.complete(true);
     } finally {
-      if (!attempt.isDone()) {
-        busySince = IDLE; // A thread that gets no task never tries again, and waits for nothing.
-        attempt.complete(false);
-      }
+      busySince = IDLE; // A thread that gets no task never tries again, and waits for nothing.
     }
   }
 
   @Override
   public final void initTransactions() {
-    if (!Cluster.await(registeredEarly)) {
+    EarlyRegistration attempt = early;
+    if (attempt == null || !attempt.await()) {
       register();
     }
   }
@@ -169,9 +143,9 @@ class WatchedProducer extends KafkaProducer<byte[], byte[]> {
 
   @Override
   public void close(Duration timeout) {
-    Thread thread = preparing;
-    if (thread != null) {
-      Threads.stop(thread); // The next producer of this id must not meet its work.
+    EarlyRegistration attempt = early;
+    if (attempt != null) {
+      attempt.stop();
     }
     try {
       super.close(timeout);
