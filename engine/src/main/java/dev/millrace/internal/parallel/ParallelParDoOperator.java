@@ -96,7 +96,7 @@ public final class ParallelParDoOperator extends Operator {
     }
     openCalls();
     if (isFull()) {
-      task.setTime(0);
+      task.endTurn();
     }
   }
 

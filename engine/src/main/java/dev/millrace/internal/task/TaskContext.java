@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class TaskContext {
   private final Application application;
   private final TaskClock clock;
+  private final TurnDeadline deadline;
   private final Mailbox mailbox = new Mailbox();
   private final TaskFlow flow;
   private final Stage stage;
@@ -46,10 +47,6 @@ public final class TaskContext {
   private @Nullable String asked;
   private @Nullable RuntimeException failure;
   private boolean drainRequested;
-  private long deadlineNanos;
-  private BooleanSupplier hasJustBegun = () -> false;
-  private long beginningNanos;
-  private boolean outlastsBeginning;
   private long unit;
   private long lastUnit = Long.MAX_VALUE;
   private volatile boolean abandoned;
@@ -60,6 +57,7 @@ public final class TaskContext {
       Application application, Stage stage, int partition, Rows rows, Outlet outlet) {
     this.application = application;
     this.clock = application.clock();
+    this.deadline = new TurnDeadline(clock);
     this.stage = stage;
     this.partition = partition;
     this.storage = new Storage(new LargeRows(rows, application.maxElementBytes()));
@@ -216,13 +214,11 @@ public final class TaskContext {
    * work is known to be younger than this.
    */
   public void skipClockWhile(BooleanSupplier young, Duration age) {
-    hasJustBegun = young;
-    beginningNanos = age.toNanos();
+    deadline.skipClockWhile(young, age);
   }
 
   public void setTime(long nanos) {
-    deadlineNanos = clock.nanos() + nanos;
-    outlastsBeginning = nanos > beginningNanos;
+    deadline.setIn(nanos);
   }
 
   /**
@@ -230,9 +226,7 @@ public final class TaskContext {
    * stalls.
    */
   public boolean hasTime() {
-    return !hasReachedLastUnit()
-        && ((outlastsBeginning && hasJustBegun.getAsBoolean())
-            || clock.nanos() - deadlineNanos < 0);
+    return !hasReachedLastUnit() && deadline.isAhead();
   }
 
   /** Leaves the running turn no more time. */

@@ -115,7 +115,7 @@ public final class ThreadTransaction<T> {
    * @throws TasksLostException if the transaction is not whole
    */
   public void sendOffsets(Runnable send) {
-    if (state == State.BROKEN || !inBundle.isEmpty() || sendFailed) {
+    if (state == State.BROKEN || hasOpenBundles() || sendFailed) {
       throw refusal("The transaction holds part of a bundle, so it is given up.");
     }
     move(Move.SEND_OFFSETS);
