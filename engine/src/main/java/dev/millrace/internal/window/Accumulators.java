@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A CombineFn's accumulators, numbered from 0. */
 sealed interface Accumulators {
-  /** Gives a number a new accumulator. It is the next number, or one that is in use. */
+  /** Gives a number a new accumulator. Lower numbers need not have one. */
   void create(int number);
 
   void addInput(int number, @Nullable Object input);
@@ -28,13 +28,14 @@ sealed interface Accumulators {
 
   /** The accumulators of any function. */
   record OfObjects(CombineFn<Object, Object, ?> fn, List<Object> all) implements Accumulators {
+    private static final Object NONE = new Object();
+
     @Override
     public void create(int number) {
-      if (number == all.size()) {
-        all.add(fn.createAccumulator());
-      } else {
-        all.set(number, fn.createAccumulator());
+      while (all.size() <= number) {
+        all.add(NONE);
       }
+      all.set(number, fn.createAccumulator());
     }
 
     @Override
@@ -64,7 +65,7 @@ sealed interface Accumulators {
 
     @Override
     public void create(int number) {
-      if (number == all.length) {
+      if (number >= all.length) {
         all = Arrays.copyOf(all, 2 * number);
       }
       all[number] = fn.createAccumulator()[0];

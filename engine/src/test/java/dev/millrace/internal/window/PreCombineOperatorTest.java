@@ -2,8 +2,16 @@ package dev.millrace.internal.window;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.ShrinkingMode;
+import org.apache.beam.sdk.transforms.Combine.AccumulatingCombineFn.Accumulator;
 import org.apache.beam.sdk.transforms.Count;
+import org.apache.beam.sdk.transforms.Top;
 import org.apache.beam.sdk.transforms.windowing.AfterPane;
 import org.apache.beam.sdk.transforms.windowing.AfterProcessingTime;
 import org.apache.beam.sdk.transforms.windowing.AfterWatermark;
@@ -11,9 +19,12 @@ import org.apache.beam.sdk.transforms.windowing.FixedWindows;
 import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
 import org.apache.beam.sdk.transforms.windowing.Sessions;
 import org.apache.beam.sdk.transforms.windowing.SlidingWindows;
+import org.apache.beam.sdk.transforms.windowing.TimestampCombiner;
 import org.apache.beam.sdk.transforms.windowing.Trigger;
 import org.apache.beam.sdk.transforms.windowing.Window;
+import org.apache.beam.sdk.transforms.windowing.WindowFn;
 import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.WindowedValue;
 import org.joda.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -84,6 +95,46 @@ class PreCombineOperatorTest {
         .containsExactly("1 in [90-100]", "1 in [90-100]", "2 in [100-110]");
     assertThat(sent(early(AfterPane.elementCountAtLeast(2)), 101, 102))
         .containsExactly("1 in [100-110]", "1 in [100-110]");
+  }
+
+  @Property(tries = 60, seed = "14", shrinking = ShrinkingMode.OFF)
+  void eachKeysElementsAreAllSentWhicheverOfThemAreLate(@ForAll long seed) {
+    Random random = new Random(seed);
+    List<WindowFn<Object, IntervalWindow>> windows =
+        List.of(
+            FixedWindows.of(TEN),
+            SlidingWindows.of(Duration.millis(20)).every(TEN),
+            Sessions.withGapDuration(TEN));
+    TimestampCombiner[] combiners = TimestampCombiner.values();
+    boolean counts = random.nextBoolean();
+    DirectRun run =
+        new DirectRun(
+            Window.<KV<String, String>>into(windows.get(random.nextInt(windows.size())))
+                .withTimestampCombiner(combiners[random.nextInt(combiners.length)]),
+            counts ? Count.perKey() : Top.largestPerKey(1_000),
+            random.nextBoolean() ? 3_000 : 1 << 24);
+    Map<Object, Long> expected = new HashMap<>();
+
+    run.endSendersBundle(100);
+    for (int left = 100; left > 0; left--) {
+      String key = "k" + random.nextInt(40);
+      run.send(key, "", 70 + random.nextInt(60));
+      expected.merge(key, 1L, Long::sum);
+    }
+    run.endSendersBundle(100);
+
+    Map<Object, Long> sent = new HashMap<>();
+    for (WindowedValue<Object> element : run.shuffled) {
+      KV<?, ?> pair = (KV<?, ?>) element.getValue();
+      sent.merge(pair.getKey(), elementsIn(pair.getValue()), Long::sum);
+    }
+    assertThat(sent).isEqualTo(expected);
+  }
+
+  private static long elementsIn(Object accumulator) {
+    return accumulator instanceof Accumulator<?, ?, ?> top
+        ? ((List<?>) top.extractOutput()).size()
+        : ((long[]) accumulator)[0];
   }
 
   @Test
