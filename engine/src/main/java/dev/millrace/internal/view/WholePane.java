@@ -78,9 +78,11 @@ final class WholePane {
       EncodedEntry entry = stored.next();
       entries.put(
           ByteReader.decode(keyCoder, entry.key()), ByteReader.decode(valueCoder, entry.value()));
+      // Beam's SchemaCoder claims to be consistent with equals, even for a class that has none.
+      boolean isFound = entries.containsKey(ByteReader.decode(keyCoder, entry.key()));
       bytes += ENTRY_OVERHEAD + PaneList.weight(entry.key()) + PaneList.weight(entry.value());
       // A key with two values fails only the lookups of that key.
-      if (bytes > mostBytes || entries.size() != ++count) {
+      if (bytes > mostBytes || entries.size() != ++count || !isFound) {
         fits = false;
         return null;
       }

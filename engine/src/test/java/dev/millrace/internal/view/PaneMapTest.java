@@ -12,10 +12,15 @@ import dev.millrace.internal.task.Application;
 import dev.millrace.internal.task.Untyped;
 import dev.millrace.internal.viewstore.ViewRecord;
 import dev.millrace.internal.viewstore.ViewStore;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.apache.beam.sdk.coders.AtomicCoder;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.NullableCoder;
 import org.apache.beam.sdk.coders.VarIntCoder;
@@ -49,6 +54,10 @@ class PaneMapTest {
   }
 
   private Map<Object, Object> mapOf(long cacheBytes, IntStream keys) {
+    return mapOf(cacheBytes, keys, NUMBER);
+  }
+
+  private Map<Object, Object> mapOf(long cacheBytes, IntStream keys, Coder<?> keyCoder) {
     int[] all = keys.toArray();
     for (int i = 0; i < all.length; i++) {
       ByteWriter entry = new ByteWriter().sized(ByteWriter.encode(NUMBER, all[i]));
@@ -65,7 +74,7 @@ class PaneMapTest {
             .build();
     RunCoding coding =
         new RunCoding(
-            Untyped.cast(NUMBER),
+            Untyped.cast(keyCoder),
             Untyped.cast(NUMBER),
             RunCoding.windowCoder(WindowingStrategy.globalDefault()));
     return new PaneMap(store.pin(1, new byte[0]), coding, cache);
@@ -101,6 +110,33 @@ class PaneMapTest {
   void aPaneThatWouldCrowdTheCacheIsReadByKey() {
     readAll(mapOf(50_000, IntStream.range(0, KEYS)));
     assertThat(isCachedWhole()).isFalse();
+  }
+
+  /** Like Beam's SchemaCoder, it claims an equality that its class does not have. */
+  private static final class WithoutEquals extends AtomicCoder<AtomicInteger> {
+    @Override
+    public void encode(AtomicInteger key, OutputStream out) throws IOException {
+      NUMBER.encode(key.get(), out);
+    }
+
+    @Override
+    public AtomicInteger decode(InputStream in) throws IOException {
+      return new AtomicInteger(NUMBER.decode(in));
+    }
+
+    @Override
+    public boolean consistentWithEquals() {
+      return true;
+    }
+  }
+
+  @Test
+  void keysThatLackEqualsAreFoundHoweverOftenThePaneIsAsked() {
+    Map<Object, Object> map = mapOf(1 << 20, IntStream.range(0, KEYS), new WithoutEquals());
+
+    for (int key = 0; key < KEYS; key++) {
+      assertThat(map.get(new AtomicInteger(key))).isEqualTo(valueOf(key));
+    }
   }
 
   @Test
