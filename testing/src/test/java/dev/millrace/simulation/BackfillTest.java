@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.apache.beam.sdk.Pipeline;
@@ -96,6 +98,34 @@ class BackfillTest {
 
     assertThat(run.leastOffset("fast")).isBetween(1L, RECORDS / 2L);
     assertThat(run.watermarks("Fast").max().orElseThrow()).isLessThan(LAST_MILLIS);
+  }
+
+  @Test
+  void aPartitionWhoseCallsFailIsWaitedForAndNotTakenForIdle() {
+    MillraceOptions options = PipelineOptionsFactory.as(MillraceOptions.class);
+    options.setRetries(Map.of("Call", 100));
+    Job job =
+        job(
+            options,
+            pipeline ->
+                Backfills.join(
+                    Backfills.inWindows(Source.TOPIC.open(pipeline, SMALL, PATIENT)),
+                    Backfills.inWindows(
+                        Backfills.read(pipeline, "Slow", SERVERS, "slow", 6)
+                            .apply("Call", ParDo.of(new CallService())))));
+    BackfillRun run = new BackfillRun(job, 0, 0, TIGHT);
+    run.load("fast", RECORDS, SMALL);
+    run.load("slow", RECORDS, SMALL);
+    run.slowDown("fast", 4);
+    AtomicInteger tenthsOfASecond = new AtomicInteger();
+
+    CallService.IS_DOWN.set(true);
+    run.runUntil(() -> tenthsOfASecond.incrementAndGet() == 600);
+    assertThat(run.leastOffset("fast")).isBetween(1L, RECORDS * 2L / 3);
+
+    CallService.IS_DOWN.set(false);
+    run.runUntil(() -> run.leastOffset("slow") == RECORDS && run.leastOffset("fast") == RECORDS);
+    assertThat(run.drain()).isEqualTo(Backfills.joined(RECORDS).toList());
   }
 
   @Test
@@ -189,7 +219,11 @@ class BackfillTest {
   }
 
   private static Job job(Function<Pipeline, PCollection<KV<String, String>>> steps) {
-    MillraceOptions options = PipelineOptionsFactory.as(MillraceOptions.class);
+    return job(PipelineOptionsFactory.as(MillraceOptions.class), steps);
+  }
+
+  private static Job job(
+      MillraceOptions options, Function<Pipeline, PCollection<KV<String, String>>> steps) {
     options.setRunner(MillraceRunner.class);
     Pipeline pipeline = Pipeline.create(options);
     Backfills.write(steps.apply(pipeline), SERVERS, "out");
@@ -197,6 +231,20 @@ class BackfillTest {
     Map<String, Integer> inputs = Map.of("fast", PARTITIONS, "slow", PARTITIONS + 1);
     return new Job(
         plan, new Layout("backfill", new UUID(0, 0), PARTITIONS, inputs), options, List.of("out"));
+  }
+
+  private static final class CallService extends DoFn<KV<String, String>, KV<String, String>> {
+    /** A DoFn is copied by serializing it, so the test can reach it only through a constant. */
+    static final AtomicBoolean IS_DOWN = new AtomicBoolean();
+
+    @ProcessElement
+    public void process(
+        @Element KV<String, String> element, OutputReceiver<KV<String, String>> out) {
+      if (IS_DOWN.get()) {
+        throw new IllegalStateException("The service is down.");
+      }
+      out.output(element);
+    }
   }
 
   private static final class Counted extends DoFn<KV<String, String>, KV<String, String>> {

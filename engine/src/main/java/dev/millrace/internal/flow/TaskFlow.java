@@ -67,11 +67,16 @@ public final class TaskFlow {
   public boolean isBackPressured() {
     for (ShuffleBacklog backlog : backlogs.values()) {
       if (backlog.isFull()) {
-        sources.forEach(AlignedSource::notePause);
+        notePause();
         return true;
       }
     }
     return false;
+  }
+
+  /** Notes that the task takes no input for now, so its sources are neither idle nor starved. */
+  public void notePause() {
+    sources.forEach(AlignedSource::notePause);
   }
 
   /** Counts a frame that the task has taken from its own shuffle. */

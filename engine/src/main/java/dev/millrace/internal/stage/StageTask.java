@@ -206,6 +206,9 @@ public final class StageTask {
    */
   public void endBundle() {
     task.checkFailure();
+    if (parallel.isFull()) {
+      task.flow().notePause();
+    }
     withMetrics(operators::endBundle);
     metrics.endBundle();
     finalizations.addAll(task.finalizer().getAndClearFinalizations());
