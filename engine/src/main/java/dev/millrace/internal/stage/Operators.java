@@ -97,6 +97,15 @@ final class Operators {
       step.outputs().forEach(output -> producers.put(output, operator));
       nodes.add(new Node(operator, upstream));
     }
+    resume();
+  }
+
+  private void resume() {
+    Map<Operator, Long> outputs = new HashMap<>();
+    for (Node node : nodes) {
+      long input = node.upstream.stream().mapToLong(outputs::get).min().orElse(Watermarks.END);
+      task.run(node.operator.name(), () -> outputs.put(node.operator, node.operator.resume(input)));
+    }
   }
 
   private Operator create(Step step, Collection<Position> positions) {

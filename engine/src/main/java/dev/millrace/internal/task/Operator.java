@@ -7,7 +7,8 @@ import org.apache.beam.sdk.values.WindowedValue;
  * One step of one task. All calls come from one thread, in this order:
  *
  * <ol>
- *   <li>The constructor may read the store, but neither write it nor emit.
+ *   <li>The constructor, and then {@link #resume}, may read the store, but neither write it nor
+ *       emit.
  *   <li>Turns are any mix of {@link #accept}, {@link #catchUp} and {@link #work}.
  *   <li>{@link #endBundle} comes before each commit, for upstream operators first. More turns
  *       follow.
@@ -37,6 +38,14 @@ public abstract class Operator {
   /** Makes this the running step. Give the result to {@link TaskContext#enter} afterwards. */
   protected final int enter() {
     return task.enter(index);
+  }
+
+  /**
+   * Tells a new operator the input watermark that the stored rows imply, and returns the output
+   * watermark that they imply. The watermarks themselves move only when a bundle ends.
+   */
+  public long resume(long input) {
+    return Math.min(input, hold());
   }
 
   /** Takes an element from an operator of the same task. */

@@ -7,6 +7,7 @@ import dev.millrace.internal.task.Edge;
 import dev.millrace.internal.task.Operator;
 import dev.millrace.internal.task.TaskContext;
 import dev.millrace.internal.task.Untyped;
+import dev.millrace.internal.task.Watermarks;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,6 +60,7 @@ public final class PreCombineOperator extends Operator {
   private long keyBytes;
   private long slotBytes = SLOT_OVERHEAD;
   private long mostBytes;
+  private long lateBefore = Watermarks.START;
 
   public PreCombineOperator(TaskContext task, Step.PreCombine step, Edge output) {
     super(task, step.name());
@@ -74,6 +76,12 @@ public final class PreCombineOperator extends Operator {
 
   private KeySlots newSlots() {
     return new KeySlots(fn, timestamps, inSessions);
+  }
+
+  @Override
+  public long resume(long input) {
+    lateBefore = input;
+    return input;
   }
 
   @Override
@@ -95,10 +103,10 @@ public final class PreCombineOperator extends Operator {
 
   /** An element that may be late may be dropped and counted, or fire a pane of its own. */
   private boolean goesAlone(WindowedValue<Object> element, long firstEnd) {
-    return firstEnd < inputWatermark()
+    return firstEnd < lateBefore
         || element.causedByDrain() != CausedByDrain.NORMAL
         || (timestamps != TimestampCombiner.END_OF_WINDOW
-            && element.getTimestamp().getMillis() < inputWatermark());
+            && element.getTimestamp().getMillis() < lateBefore);
   }
 
   private void addToSlice(WindowedValue<Object> element) {
@@ -189,6 +197,7 @@ public final class PreCombineOperator extends Operator {
 
   @Override
   protected void flush() {
+    lateBefore = Math.max(lateBefore, inputWatermark());
     task.nextUnit();
     gain.bundleEnded(added);
     emitSlots();
