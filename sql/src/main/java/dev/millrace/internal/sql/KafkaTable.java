@@ -37,6 +37,7 @@ import org.slf4j.LoggerFactory;
  * subclasses turn records into rows and back, and the names of the methods are the ones they use.
  */
 public abstract class KafkaTable extends SchemaBaseBeamTable {
+  private final Schema columns;
   private final String servers;
   private final List<String> topics;
   private final List<TopicPartition> partitions;
@@ -51,6 +52,7 @@ public abstract class KafkaTable extends SchemaBaseBeamTable {
       List<TopicPartition> partitions,
       TimestampPolicyFactory<?, ?> timestamps) {
     super(schema);
+    this.columns = schema;
     this.servers = servers;
     this.topics = List.copyOf(topics);
     this.partitions = List.copyOf(partitions);
@@ -77,6 +79,11 @@ public abstract class KafkaTable extends SchemaBaseBeamTable {
           }
         });
     settings = Map.copyOf(given);
+  }
+
+  @Override
+  public Schema getSchema() {
+    return columns;
   }
 
   public String getBootstrapServers() {
@@ -126,11 +133,17 @@ public abstract class KafkaTable extends SchemaBaseBeamTable {
         begin.apply(
             "read",
             servers.isEmpty() ? read.withBootstrapServers(runners(begin.getPipeline())) : read);
-    return records
-        .apply("records", ParDo.of(new Records(hasRowForTombstone())))
-        .setCoder(records.getCoder())
-        .apply("in_format", getPTransformForInput())
-        .setRowSchema(getSchema());
+    PCollection<KafkaRecord<byte[], byte[]>> kept =
+        records
+            .apply("records", ParDo.of(new Records(hasRowForTombstone())))
+            .setCoder(records.getCoder());
+    if (!isCsv()) {
+      return kept.apply("in_format", getPTransformForInput()).setRowSchema(columns);
+    }
+    CsvFields fields = new CsvFields(columns, topics);
+    // Beam's CSV decoder takes its types from this field, while the planner calls getSchema().
+    schema = fields.textSchema();
+    return fields.fromText(kept.apply("in_format", getPTransformForInput()).setRowSchema(schema));
   }
 
   @Override
@@ -144,7 +157,9 @@ public abstract class KafkaTable extends SchemaBaseBeamTable {
     // Both clients have this setting, and in a table it names a consumer's classes.
     producer.remove(ProducerConfig.INTERCEPTOR_CLASSES_CONFIG);
     Coder<byte[]> bytes = NullableCoder.of(ByteArrayCoder.of());
-    return (isCsv() ? WrittenRows.asText(rows) : WrittenRows.nested(rows, getSchema()))
+    return (isCsv()
+            ? new CsvFields(columns, topics).toText(rows)
+            : WrittenRows.nested(rows, columns))
         .apply("out_reformat", getPTransformForOutput())
         .setCoder(ProducerRecordCoder.of(bytes, bytes))
         .apply(

@@ -3,7 +3,6 @@ package dev.millrace.internal.sql;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
 import org.apache.beam.sdk.schemas.Schema;
 import org.apache.beam.sdk.transforms.MapElements;
 import org.apache.beam.sdk.transforms.SerializableFunction;
@@ -15,22 +14,6 @@ import org.jspecify.annotations.Nullable;
 /** Brings the rows of an {@code INSERT} into the form that Beam's encoders can take. */
 final class WrittenRows {
   private WrittenRows() {}
-
-  /** Beam's CSV writer fails on a null, so each becomes an empty field. */
-  static PCollection<Row> asText(PCollection<Row> rows) {
-    Schema text =
-        rows.getSchema().getFieldNames().stream()
-            .map(name -> Schema.Field.of(name, Schema.FieldType.STRING))
-            .collect(Schema.toSchema());
-    return map(
-        "text",
-        rows,
-        text,
-        row ->
-            row.getBaseValues().stream()
-                .map(value -> Objects.toString(value, ""))
-                .collect(Row.toRow(text)));
-  }
 
   /** The planner puts the fields of each {@code ROW} column in its place, which this undoes. */
   static PCollection<Row> nested(PCollection<Row> rows, Schema table) {
@@ -52,7 +35,7 @@ final class WrittenRows {
     return Row.withSchema(schema).attachValues(values);
   }
 
-  private static PCollection<Row> map(
+  static PCollection<Row> map(
       String name, PCollection<Row> rows, Schema schema, SerializableFunction<Row, Row> function) {
     return rows.apply(name, MapElements.into(TypeDescriptors.rows()).via(function))
         .setRowSchema(schema);
