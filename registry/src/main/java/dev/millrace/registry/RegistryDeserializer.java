@@ -33,6 +33,7 @@ public final class RegistryDeserializer<T> implements Deserializer<T>, Deseriali
   private transient @Nullable Readers readers;
 
   RegistryDeserializer(RegistrySettings settings, AvroCoder<T> coder) {
+    settings.requireAgreement(coder);
     this.settings = settings;
     this.coder = coder;
   }

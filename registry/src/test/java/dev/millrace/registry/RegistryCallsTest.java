@@ -252,12 +252,58 @@ class RegistryCallsTest {
       basic.auth.credentials.source | USER_INFO                 | basic.auth.user.info is missing
       value.subject.name.strategy   | com.example.Mine          | Use TopicNameStrategy
       auto.register.schemas         | no                        | true or false
+      avro.reflection.allow.null    | true                      | avro.reflection.allow.null
+      latest.compatibility.strict   | false                     | latest.compatibility.strict
+      id.compatibility.strict       | false                     | id.compatibility.strict
+      propagate.schema.tags         | true                      | propagate.schema.tags
+      latest.cache.ttl.sec          | 60                        | latest.cache.ttl.sec
+      request.header.Authorization  | hunter2                   | request.header.Authorization
+      rule.actions                  | mine                      | rule.actions
+      schema.format                 | resolved                  | schema.format
+      specific.avro.value.type      | shop.Order                | specific.avro.value.type
+      specific.avro.reader          | true                      | specific.avro.reader
+      schema.reflection             | true                      | schema.reflection
+      avro.use.logical.type.converters | true                   | avro.use.logical.type.converters
       """)
   void aWrongSettingIsRefusedByName(String name, String value, String message) {
     assertThatThrownBy(() -> reader(Map.of(name, value)))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining(message)
         .hasMessageNotContaining("hunter2");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "avro.reflection.allow.null, false",
+    "latest.compatibility.strict, TRUE",
+    "schema.registry.id.compatibility.strict, true",
+    "specific.avro.reader, false",
+    "schema.reflection, false",
+    "avro.use.logical.type.converters, false",
+    "schema.registry.max.retries, 3"
+  })
+  void aSettingThatChangesNothingIsAccepted(String name, String value) {
+    assertThat(reader(Map.of(name, value), SCHEMA).deserialize("t", ANN)).isNotNull();
+  }
+
+  static class Note {
+    String text = "";
+  }
+
+  private SchemaRegistry registryWith(String name, boolean value) {
+    return SchemaRegistry.of(Map.of("schema.registry.url", url, name, value));
+  }
+
+  @Test
+  void aSettingOfJavaTypesMustAgreeWithTheCoderOfARecord() {
+    AvroCoder<Note> reflected = AvroCoder.reflect(Note.class);
+    registryWith("schema.reflection", true).deserializer(reflected);
+    registryWith("avro.use.logical.type.converters", true).deserializer(reflected);
+    registryWith("specific.avro.reader", true).deserializer(AvroCoder.of(String.class));
+    registryWith("specific.avro.reader", true).serializer().close();
+
+    assertThatThrownBy(() -> registryWith("schema.reflection", false).deserializer(reflected))
+        .hasMessageContainingAll("schema.reflection", "Note");
   }
 
   @Test

@@ -10,11 +10,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLSocketFactory;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.IndexedRecord;
+import org.apache.avro.specific.SpecificRecord;
+import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
+import org.apache.beam.sdk.extensions.avro.io.AvroDatumFactory;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -42,8 +48,34 @@ public final class RegistrySettings implements Serializable {
   /** A setting that matches is meant for a registry's client, so it must not be passed over. */
   private static final Pattern OF_A_REGISTRY =
       Pattern.compile(
-          "(schema\\.registry|basic\\.auth|bearer\\.auth|use\\.latest|use\\.schema|rule\\.executors"
+          "(schema\\.registry|basic\\.auth|bearer\\.auth|use\\.latest|use\\.schema|rule\\.(executors|actions)"
+              + "|validation\\.rules|request\\.header|schema\\.format|specific\\.avro"
+              + "|((key|value)\\.)?subject\\.name\\.strategy"
               + "|context\\.name\\.strategy|(key|value)\\.schema\\.id|proxy\\.(host|port))(\\..*)?");
+
+  /** Each of these settings is taken only with the value that asks for what always happens. */
+  private static final Map<String, String> FIXED =
+      Map.of(
+          "id.compatibility.strict", "true",
+          "latest.compatibility.strict", "true",
+          "latest.cache.ttl.sec", "-1",
+          "avro.reflection.allow.null", "false",
+          "avro.fail.on.trailing.data", "true",
+          "propagate.schema.tags", "false",
+          "rule.service.loader.enable", "false");
+
+  /** These size the caches and pace the retries of Confluent's client, and change no result. */
+  private static final Set<String> HARMLESS =
+      Set.of(
+          "max.schemas.per.subject",
+          "latest.cache.size",
+          "max.retries",
+          "retries.wait.ms",
+          "retries.max.wait.ms");
+
+  private static final String SPECIFIC = "specific.avro.reader";
+  private static final String REFLECTION = "schema.reflection";
+  private static final String CONVERTERS = "avro.use.logical.type.converters";
 
   private static final ConfigDef DEFINITIONS = definitions();
 
@@ -113,6 +145,7 @@ public final class RegistrySettings implements Serializable {
         "normalize.schemas",
         "use.latest.version",
         "avro.remove.java.properties");
+    define(all, ConfigDef.Type.BOOLEAN, false, SPECIFIC, REFLECTION, CONVERTERS);
     define(all, ConfigDef.Type.INT, -1, "use.schema.id");
     define(all, ConfigDef.Type.INT, 5_000, "http.connect.timeout.ms");
     define(all, ConfigDef.Type.INT, 10_000, "http.read.timeout.ms");
@@ -148,9 +181,45 @@ public final class RegistrySettings implements Serializable {
       if (!text.isEmpty() && !text.equals(values.computeIfAbsent(name, unused -> text))) {
         throw new ConfigException("%s and %s%s differ. Give one.".formatted(name, PREFIX, name));
       }
-    } else if (OF_A_REGISTRY.matcher(key).matches()) {
+    } else if (FIXED.containsKey(name)) {
+      if (!text.isEmpty() && !text.equalsIgnoreCase(FIXED.get(name))) {
+        throw new ConfigException(
+            "The schema registry's setting %s is supported only as %s. Remove it."
+                .formatted(key, FIXED.get(name)));
+      }
+    } else if (!HARMLESS.contains(name) && OF_A_REGISTRY.matcher(key).matches()) {
       throw new ConfigException(
           "The schema registry's setting " + key + " is not supported. Remove it.");
+    }
+  }
+
+  /**
+   * Refuses a setting that asks for other Java types than a read's coder gives.
+   *
+   * @throws ConfigException if there is one
+   */
+  public void requireAgreement(AvroCoder<?> coder) {
+    if (coder.getSchema().getType() != Schema.Type.RECORD) {
+      return;
+    }
+    boolean specific = SpecificRecord.class.isAssignableFrom(coder.getType());
+    boolean generic = !specific && IndexedRecord.class.isAssignableFrom(coder.getType());
+    require(SPECIFIC, specific, coder);
+    // A generated class has its own schema and conversions, whatever the other two say.
+    if (!specific) {
+      require(REFLECTION, !generic, coder);
+    }
+    if (coder.getDatumFactory().getClass() == AvroDatumFactory.GenericDatumFactory.class) {
+      require(CONVERTERS, false, coder);
+    }
+  }
+
+  private void require(String name, boolean actual, AvroCoder<?> coder) {
+    if (values.containsKey(name) && flag(name) != actual) {
+      throw new ConfigException(
+          ("The schema registry's setting %s is %s, but a read's coder decides its Java types, and"
+                  + " this one of %s does otherwise. Remove the setting, or use another coder.")
+              .formatted(name, !actual, coder.getType().getName()));
     }
   }
 
