@@ -2,8 +2,9 @@ package dev.millrace.internal.spring;
 
 import dev.millrace.MillraceOptions;
 import dev.millrace.internal.kafka.FrameworkOptions;
+import dev.millrace.internal.spring.PropertyNames.Shape;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -59,7 +60,7 @@ final class KafkaProperties {
   private final ResourceLoader resources;
   private final Binder binder;
   private final Map<String, String> settings = new TreeMap<>();
-  private final List<String> known = new ArrayList<>(List.of(AUTO_STARTUP));
+  private final Map<String, Shape> known = new HashMap<>(Map.of(AUTO_STARTUP, Shape.VALUE));
 
   KafkaProperties(ConfigurableEnvironment environment, ResourceLoader resources) {
     this.environment = environment;
@@ -83,7 +84,8 @@ final class KafkaProperties {
     Set<String> unknown = PropertyNames.unknown(environment, "spring.kafka.streams", known);
     if (!unknown.isEmpty()) {
       throw new IllegalArgumentException(
-          "%s has no meaning for Millrace. Remove it. Kafka's own settings go under %sproperties."
+          ("%s has no meaning for Millrace. Remove it, or give a single value in place of a list or a map."
+                  + " Kafka's own settings go under %sproperties.")
               .formatted(String.join(" or ", unknown), STREAMS));
     }
 
@@ -144,7 +146,9 @@ final class KafkaProperties {
   }
 
   private void read(String prefix) {
-    known.addAll(List.of(prefix + "bootstrap-servers", prefix + "properties", prefix + BUNDLE));
+    known.put(prefix + "bootstrap-servers", Shape.LIST);
+    known.put(prefix + "properties", Shape.MAP);
+    known.put(prefix + BUNDLE, Shape.VALUE);
     binder
         .bind(prefix + "bootstrap-servers", Bindable.listOf(String.class))
         .ifBound(servers -> settings.put("bootstrap.servers", String.join(",", servers)));
@@ -155,7 +159,7 @@ final class KafkaProperties {
   }
 
   private void take(String property, String name) {
-    known.add(property);
+    known.put(property, Shape.VALUE);
     binder
         .bind(property, String.class)
         .ifBound(

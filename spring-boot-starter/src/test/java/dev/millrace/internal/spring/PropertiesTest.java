@@ -23,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -173,6 +174,27 @@ class PropertiesTest {
     assertThat(options.getSkipRecords()).containsExactly("t:0:1", "t:0:2");
     assertThat(options.getRetries()).isEqualTo(Map.of("Enrich", 4, "Look up/Price", 5));
     assertThat(options.getJobName()).isEqualTo("nightly");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[a:9092, b:9092]", "a:9092,b:9092"})
+  void serversAreAListOrText(String servers) throws IOException {
+    assertThat(options("millrace.bootstrap-servers: " + servers).getBootstrapServers())
+        .isEqualTo("a:9092,b:9092");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "millrace.state-dir, [a], millrace.state-dir[0]",
+    "millrace.stream-threads, {max: 2}, millrace.stream-threads.max",
+    "millrace.auto-startup, [false], millrace.auto-startup[0]",
+    "millrace.skip-records, {t: 1}, millrace.skip-records.t",
+    "millrace.bootstrap-servers, {a: 9092}, millrace.bootstrap-servers.a",
+    "spring.kafka.streams.application-id, [a], spring.kafka.streams.application-id[0]",
+    "spring.kafka.security.protocol, [SSL], spring.kafka.security.protocol[0]"
+  })
+  void entriesThatAPropertyDoesNotTakeAreRefusedByName(String property, String value, String name) {
+    assertThatThrownBy(() -> options(property + ": " + value)).hasMessageContaining(name);
   }
 
   @ParameterizedTest
