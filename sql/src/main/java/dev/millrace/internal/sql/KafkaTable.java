@@ -25,6 +25,7 @@ import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.POutput;
 import org.apache.beam.sdk.values.Row;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -153,7 +154,13 @@ public abstract class KafkaTable extends SchemaBaseBeamTable {
           "A table that is written needs exactly one topic, but this one has " + topics + ".");
     }
     Map<String, Object> producer = new HashMap<>(settings);
-    producer.keySet().retainAll(ProducerConfig.configNames());
+    // A name that neither client defines belongs to a config provider or another plug-in.
+    producer
+        .keySet()
+        .removeIf(
+            name ->
+                ConsumerConfig.configNames().contains(name)
+                    && !ProducerConfig.configNames().contains(name));
     // Both clients have this setting, and in a table it names a consumer's classes.
     producer.remove(ProducerConfig.INTERCEPTOR_CLASSES_CONFIG);
     Coder<byte[]> bytes = NullableCoder.of(ByteArrayCoder.of());

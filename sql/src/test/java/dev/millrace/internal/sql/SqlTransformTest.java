@@ -7,14 +7,17 @@ import dev.millrace.testing.Broker;
 import dev.millrace.testing.BrokerExtension;
 import dev.millrace.testing.MillraceTestDriver;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.extensions.sql.SqlTransform;
+import org.apache.beam.sdk.io.kafka.KafkaIO;
 import org.apache.beam.sdk.managed.Managed;
 import org.apache.beam.sdk.options.PipelineOptionsFactory;
+import org.apache.beam.sdk.runners.TransformHierarchy;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -70,6 +73,38 @@ class SqlTransformTest {
           .map(String::strip)
           .containsExactlyInAnyOrder("ann,2", "\"\",1");
     }
+  }
+
+  @Test
+  void aWrittenTableKeepsEverySettingButTheConsumersOwn() {
+    Pipeline pipeline = pipeline();
+    pipeline.apply(
+        SqlTransform.query("INSERT INTO names SELECT name FROM visits")
+            .withDdlString(VISITS)
+            .withDdlString(
+                """
+                CREATE EXTERNAL TABLE names (name VARCHAR) TYPE kafka
+                LOCATION 'unused.invalid:9092/names'
+                TBLPROPERTIES '{"properties.config.providers.vault.class": "com.example.Vault",
+                  "properties.login.tenant": "shop", "properties.client.id": "names",
+                  "properties.auto.offset.reset": "earliest",
+                  "properties.interceptor.classes": "com.example.OfReads"}'
+                """));
+    Map<String, Object> producer = new HashMap<>();
+    pipeline.traverseTopologically(
+        new Pipeline.PipelineVisitor.Defaults() {
+          @Override
+          public CompositeBehavior enterCompositeTransform(TransformHierarchy.Node node) {
+            if (node.getTransform() instanceof KafkaIO.WriteRecords<?, ?> write) {
+              producer.putAll(write.getProducerConfig());
+            }
+            return CompositeBehavior.ENTER_TRANSFORM;
+          }
+        });
+
+    assertThat(producer)
+        .containsKeys("config.providers.vault.class", "login.tenant", "client.id")
+        .doesNotContainKeys("auto.offset.reset", "interceptor.classes");
   }
 
   @Test
