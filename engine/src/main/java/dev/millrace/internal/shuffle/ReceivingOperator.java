@@ -80,6 +80,12 @@ public abstract class ReceivingOperator extends Operator {
     return senders.least();
   }
 
+  /** The holds of stored windows are not all known yet, so this gives their upper bound. */
+  @Override
+  public final long resume(long input) {
+    return upstreamWatermark();
+  }
+
   @Override
   protected long hold() {
     return upstreamWatermark();

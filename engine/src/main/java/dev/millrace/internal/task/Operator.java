@@ -41,8 +41,8 @@ public abstract class Operator {
   }
 
   /**
-   * Tells a new operator the input watermark that the stored rows imply, and returns the output
-   * watermark that they imply. The watermarks themselves move only when a bundle ends.
+   * Tells a new operator a time that its input had not passed when the task last ran, and returns
+   * such a time for its output. The watermarks themselves move only when a bundle ends.
    */
   public long resume(long input) {
     return Math.min(input, hold());

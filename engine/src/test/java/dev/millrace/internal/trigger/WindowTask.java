@@ -1,6 +1,7 @@
 package dev.millrace.internal.trigger;
 
 import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.internal.binding.TopicBindings;
 import dev.millrace.internal.bytes.ByteReader;
@@ -168,6 +169,9 @@ final class WindowTask {
     endBundle();
     droppedBefore += task.dropped();
     open(quick);
+    assertThat(operator.resume(Watermarks.END))
+        .as("the time before which the next step takes a pane for late")
+        .isGreaterThanOrEqualTo(outputWatermark);
   }
 
   /** Makes each turn stop after its first step, or never. */
