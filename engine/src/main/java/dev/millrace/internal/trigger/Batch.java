@@ -53,6 +53,7 @@ final class Batch {
     }
     entries++;
     OfKey ofKey = null;
+    byte[] value = null;
     int open = 0;
     boolean atEnd = false;
     boolean drained = entry.cause() != CausedByDrain.NORMAL;
@@ -61,11 +62,11 @@ final class Batch {
         task.dropLate();
         continue;
       }
-      if (ofKey == null) {
+      if (ofKey == null || value == null) {
         ofKey = byKey.computeIfAbsent(new ByteKey(entry.keyBytes()), unused -> new OfKey());
+        value = entry.valueBytes();
       }
-      ofKey.arrivals.add(
-          new Arrival(target, entries, entry.timestamp(), drained, entry.valueBytes()));
+      ofKey.arrivals.add(new Arrival(target, entries, entry.timestamp(), drained, value));
       open++;
       atEnd = target.end() == entry.timestamp();
     }
