@@ -58,6 +58,25 @@ class WindowsTest {
   }
 
   @Test
+  void sessionsWithNoGapGroupTheElementsOfOneInstant() {
+    Script script = new Script();
+    for (int each = 0; each < 10; each++) {
+      script.add("a", 1, 5);
+    }
+    Seen<?> sums =
+        Seen.of(
+            script
+                .end()
+                .in(pipeline)
+                .apply(Window.into(Sessions.withGapDuration(Duration.ZERO)))
+                .apply(Sum.longsPerKey()));
+
+    pipeline.run();
+
+    assertThat(sums.inWindows()).containsExactly("a=10 in 5..5");
+  }
+
+  @Test
   void aCustomWindowFnMergesValuesAndAccumulators() {
     Script script = new Script().add("a", 5, 0).add("a", 3, 10).add("b", 1, 2).add("a", 7, 4);
     PCollection<KV<String, Long>> spans =

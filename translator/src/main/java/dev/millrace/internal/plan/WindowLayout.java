@@ -46,8 +46,8 @@ public enum WindowLayout {
 
   /**
    * Returns the layout of a GroupByKey or a Combine. There is none for other steps, for windows
-   * that {@linkplain Triggers#isDirect need no trigger}, and for the triggers that are left to
-   * Beam's ReduceFnRunner.
+   * that {@linkplain Triggers#isDirect need no trigger}, and for the triggers and windows that are
+   * left to Beam's ReduceFnRunner.
    */
   public static Optional<WindowLayout> of(Step.Receiving step) {
     WindowingStrategy<?, ?> windowing = step.shuffle().windowing();
@@ -57,6 +57,7 @@ public enum WindowLayout {
         || has(trigger, part -> !KNOWN_TRIGGERS.contains(part.getClass()))
         || size(trigger) > Long.SIZE
         || mayCloseEarly(windowing)
+        || hasEmptySessions(windowing)
         || feelsStaleTimers(windowing)) {
       return Optional.empty();
     }
@@ -64,6 +65,12 @@ public enum WindowLayout {
       return Optional.of(SEPARATE);
     }
     return Optional.of(windowing.getWindowFn().getClass() == Sessions.class ? SESSIONS : MERGING);
+  }
+
+  /** Beam groups empty windows that are equal, although they do not overlap. */
+  private static boolean hasEmptySessions(WindowingStrategy<?, ?> windowing) {
+    Object fn = windowing.getWindowFn();
+    return fn instanceof Sessions sessions && sessions.getGapDuration().getMillis() <= 0;
   }
 
   private static int size(Trigger trigger) {
