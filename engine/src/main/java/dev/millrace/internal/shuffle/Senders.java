@@ -77,6 +77,11 @@ public final class Senders {
       slowestFirst.add(sender);
       findSlowest();
       least.raise(ofSlowest);
+    } else if (senders.containsKey(new Address(frame.sender(), 0))) {
+      // An input has gained partitions, which this instance expects once it has restarted.
+      ProgressRow.SENDER
+          .open(task.rows(), frame.sender(), frame.partition(), Watermarks.START)
+          .set(watermark);
     }
   }
 

@@ -11,10 +11,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.function.Supplier;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
@@ -42,13 +42,7 @@ class ReceivingTest {
   void theWatermarkIsTheLeastOfAllSendersAndNeverFalls(@ForAll("reports") List<Report> reports) {
     Tasks tasks = new Tasks(PARTITIONS);
     Tasks.HeapRows rows = new Tasks.HeapRows();
-    Supplier<Senders> open =
-        () -> {
-          Senders opened = new Senders(tasks.open(1, rows), 0);
-          opened.expect(tasks.plan.stages().get(1), 7);
-          return opened;
-        };
-    Senders senders = open.get();
+    Senders senders = sendersOf(tasks, rows);
     long[] latest = new long[PARTITIONS + 1];
     Arrays.fill(latest, Watermarks.START);
     long expected = Watermarks.START;
@@ -58,13 +52,33 @@ class ReceivingTest {
       senders.update(
           new Frame(7, report.partition, false, false, 0, watermark, new ByteReader(new byte[0])));
       if (report.restart) {
-        senders = open.get();
+        senders = sendersOf(tasks, rows);
       }
 
       latest[report.partition] = report.watermark;
       expected = Math.max(expected, Arrays.stream(latest, 0, PARTITIONS).min().orElseThrow());
       assertThat(senders.least()).isEqualTo(expected);
     }
+  }
+
+  private static Senders sendersOf(Tasks tasks, Tasks.HeapRows rows) {
+    Senders senders = new Senders(tasks.open(1, rows), 0);
+    senders.expect(tasks.plan.stages().get(1), 7);
+    return senders;
+  }
+
+  @Example
+  void aWatermarkOfANewPartitionIsKeptUntilTheReceiverKnowsOfIt() {
+    Tasks.HeapRows rows = new Tasks.HeapRows();
+    Senders before = sendersOf(new Tasks(1), rows);
+    ByteReader noEntries = new ByteReader(new byte[0]);
+
+    for (int partition = 0; partition < 2; partition++) {
+      OptionalLong watermark = OptionalLong.of(10 + partition);
+      before.update(new Frame(7, partition, false, false, 0, watermark, noEntries));
+    }
+
+    assertThat(sendersOf(new Tasks(2), rows).ofSlowest()).isEqualTo(10);
   }
 
   @Provide
