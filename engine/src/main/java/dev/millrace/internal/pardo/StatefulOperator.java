@@ -130,7 +130,9 @@ public final class StatefulOperator extends ReceivingFnOperator {
     }
     BoundedWindow window = windowOf(timer);
     Object key = keyed.state().getKey();
-    if (cleanup.isForWindow(timer.getTimerId(), window, timer.getTimestamp(), timer.getDomain())) {
+    if (timer.getTimerFamilyId().isEmpty()
+        && cleanup.isForWindow(
+            timer.getTimerId(), window, timer.getTimestamp(), timer.getDomain())) {
       fn.ensureBundle();
       FnInstance.onTimer(runner, timer, key, window);
     } else {

@@ -92,7 +92,7 @@ final class TimeSorter {
    * not the sorter's.
    */
   boolean fire(TimerInternals.TimerData timer) {
-    if (!timer.getTimerId().equals(NAME)) {
+    if (!timer.getTimerId().equals(NAME) || !timer.getTimerFamilyId().isEmpty()) {
       return false;
     }
     StateNamespace namespace = timer.getNamespace();

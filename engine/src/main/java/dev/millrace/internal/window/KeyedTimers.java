@@ -57,6 +57,7 @@ public final class KeyedTimers implements TimerInternals {
   private final TaskClock clock;
   private final @Nullable Coder<Object> keyCoder;
   private final Callback callback;
+  private final boolean ofDoFn;
   private final CountedHolds holds;
   private final Timers timers;
   private final KeyedState state;
@@ -98,28 +99,29 @@ public final class KeyedTimers implements TimerInternals {
    * Opens a task's state and timers.
    *
    * @param keyCoder the coder of the keys, or null if all elements are under one key
-   * @param timersHold whether each timer holds the watermark at its output time
+   * @param ofDoFn whether the timers are a DoFn's, which hold the watermark at their output time
    */
   public KeyedTimers(
       TaskContext task,
       @Nullable Coder<Object> keyCoder,
       Coder<BoundedWindow> windowCoder,
-      boolean timersHold,
+      boolean ofDoFn,
       Callback callback) {
     this.task = task;
     this.clock = task.clock();
     this.keyCoder = keyCoder;
     this.callback = callback;
+    this.ofDoFn = ofDoFn;
     Namespaces namespaces = new Namespaces(windowCoder);
     holds = new CountedHolds(task.rows(), 0);
     timers =
-        timersHold
+        ofDoFn
                 && task.application()
                     .plan()
                     .names()
                     .uses(task.stage().steps().get(0), OptionalLayout.TIMER_BATCHES)
             ? Timers.inBatches(task.storage(), namespaces, holds)
-            : new Timers(task.rows(), namespaces, timersHold ? holds : null);
+            : new Timers(task.rows(), namespaces, ofDoFn ? holds : null);
     state = new KeyedState(task.storage(), holds, namespaces, task.application().coders());
     input = ProgressRow.KEYED_WATERMARK.open(task.rows(), 0, 0, Watermarks.START);
     output = ProgressRow.KEYED_WATERMARK.open(task.rows(), 0, 1, Watermarks.START);
@@ -402,10 +404,13 @@ public final class KeyedTimers implements TimerInternals {
    * Returns the time that drives the trigger which continues a processing-time trigger downstream.
    * This time is past the clock while a timer fires, and at the beginning of time for an element.
    * So that trigger fires once for all elements that arrived together, and at once, even if the
-   * clock stands still.
+   * clock stands still. A DoFn gets the clock's own time.
    */
   @Override
   public Instant currentSynchronizedProcessingTime() {
+    if (ofDoFn) {
+      return currentProcessingTime();
+    }
     return firing
         ? Instant.ofEpochMilli(clock.processingMillis() + leadMillis + 1)
         : BoundedWindow.TIMESTAMP_MIN_VALUE;
