@@ -2,6 +2,8 @@ package dev.millrace.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertTimeout;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import dev.millrace.MillraceOptions;
 import dev.millrace.MillraceResult;
@@ -39,6 +41,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Topics come and go under a running job. */
 class PatternsTest {
+  private static final java.time.Duration HALF_A_STATIC_SESSION = java.time.Duration.ofMinutes(1);
+
   private final Topics topics = Topics.shared();
   private final String prefix = Topics.uniqueName("in") + "-";
   private final String output = topics.create("out", 2);
@@ -139,6 +143,45 @@ class PatternsTest {
     }
     job.finish(numbered(read, "--stopAtEnd"));
     assertThat(Job.text(topics.readAll(output))).containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  @Tag("long")
+  void staticMembersDoNotWaitOutTheirSessionsWhenTopicsComeAndGo() {
+    create("a", 2);
+    try (CapturedLog log = new CapturedLog()) {
+      job.start(numbered(read, "--instanceId=pod-0"));
+      job.startBeside(numbered(read, "--instanceId=pod-1"));
+      pass("a", 0);
+      pass("a", 1);
+
+      create("wide", 5);
+      assertTimeout(HALF_A_STATIC_SESSION, () -> pass("wide", 4));
+
+      Job.delete(prefix + "wide");
+      assertTimeout(
+          HALF_A_STATIC_SESSION,
+          () -> {
+            awaitLettingGo(log, "wide");
+            pass("a", 0);
+            pass("a", 1);
+          });
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void aStaticMemberThatComesBackToANewTopicDoesNotWaitForItsFormerSelf() {
+    create("a", 2);
+    MillraceResult first = job.start(numbered(read, "--instanceId=pod-0"));
+    pass("a", 1);
+    first.cancel();
+    create("b", 3);
+
+    assertTimeoutPreemptively(
+        HALF_A_STATIC_SESSION, () -> job.start(numbered(read, "--instanceId=pod-0")));
+
+    pass("b", 2);
   }
 
   @Test

@@ -44,9 +44,7 @@ final class StartFencing {
   /** An upgrade check takes nobody's place, and may have the options of an instance that runs. */
   private static Set<String> formerSelf(PlannedApplication application) {
     try {
-      return application.options().checkUpgrade()
-          ? Set.of()
-          : StaticMembership.memberIds(application);
+      return application.options().checkUpgrade() ? Set.of() : application.staticMemberIds();
     } catch (KafkaException e) {
       LOG.debug("Could not look for the members that an earlier run has left.", e);
       return Set.of();

@@ -4,13 +4,9 @@ import dev.millrace.internal.start.PlannedApplication;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.MemberDescription;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +28,7 @@ final class StaticMembership {
    * topics. So a rebalance is due if an input has a partition that no member was given.
    */
   static StaticMembership of(PlannedApplication application, Map<String, Integer> inputPartitions) {
-    if (name(application).isEmpty()) {
+    if (application.instanceId().isEmpty()) {
       return new StaticMembership(false);
     }
     Set<TopicPartition> assigned = new HashSet<>();
@@ -45,29 +41,6 @@ final class StaticMembership {
                     input ->
                         !assigned.contains(
                             new TopicPartition(input.getKey(), input.getValue() - 1))));
-  }
-
-  private static Optional<String> name(PlannedApplication application) {
-    return application.streamsSettings().entrySet().stream()
-        .filter(setting -> setting.getKey().endsWith(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG))
-        .map(setting -> String.valueOf(setting.getValue()))
-        .findFirst();
-  }
-
-  /**
-   * Returns the ids of the members under this instance's name, to which Kafka Streams adds each
-   * thread's number.
-   */
-  static Set<String> memberIds(PlannedApplication application) {
-    Optional<String> name = name(application);
-    if (name.isEmpty()) {
-      return Set.of();
-    }
-    String own = Pattern.quote(name.get()) + "-\\d+";
-    return application.cluster().members(application.id()).stream()
-        .filter(member -> member.groupInstanceId().orElse("").matches(own))
-        .map(MemberDescription::consumerId)
-        .collect(Collectors.toSet());
   }
 
   /** Returns true to the one consumer that must ask for a rebalance, once it has joined. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.internal.binding.EmptyTopic;
 import dev.millrace.internal.binding.TopicPattern;
+import dev.millrace.internal.cluster.ApplicationGroup;
 import dev.millrace.internal.cluster.Cluster;
 import dev.millrace.internal.cluster.GroupMembers;
 import dev.millrace.internal.cluster.TopicSetup;
@@ -173,6 +174,7 @@ final class PatternTopics {
    * @param revised tells whether the manifest has changed meanwhile
    */
   boolean awaitOthers(Manifest stored, GroupMembers members, BooleanSupplier revised) {
+    leaveGroup();
     if (running != null
         && running.revision() == stored.revision()
         && !cluster.members(application.id()).isEmpty()) {
@@ -190,6 +192,14 @@ final class PatternTopics {
       takesNewTopics = false;
     }
     return !alive.orElse(true);
+  }
+
+  /** Static members outlive their consumers, and would be waited for until their sessions end. */
+  private void leaveGroup() {
+    Set<String> own = application.staticMemberIds();
+    if (!own.isEmpty()) {
+      new ApplicationGroup(cluster, application.id()).remove(own::contains);
+    }
   }
 
   /**

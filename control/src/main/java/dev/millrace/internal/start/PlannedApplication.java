@@ -16,7 +16,13 @@ import dev.millrace.internal.status.StatusOptions;
 import dev.millrace.internal.upgrade.PipelineVersion;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.streams.StreamsConfig;
 
@@ -104,6 +110,30 @@ public record PlannedApplication(
   /** Returns whether an earlier run has left a RocksDB database in the state directory. */
   public boolean hasLocalDatabase() {
     return LocalState.of(id, streamsSettings).hasDatabase();
+  }
+
+  /** Returns the name under which this instance is a static member of the group, if it is one. */
+  public Optional<String> instanceId() {
+    return streamsSettings.entrySet().stream()
+        .filter(setting -> setting.getKey().endsWith(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG))
+        .map(setting -> String.valueOf(setting.getValue()))
+        .findFirst();
+  }
+
+  /**
+   * Returns the ids of the members under this instance's name, to which Kafka Streams adds each
+   * thread's number.
+   */
+  public Set<String> staticMemberIds() {
+    Optional<String> name = instanceId();
+    if (name.isEmpty()) {
+      return Set.of();
+    }
+    String own = Pattern.quote(name.get()) + "-\\d+";
+    return cluster.members(id).stream()
+        .filter(member -> member.groupInstanceId().orElse("").matches(own))
+        .map(MemberDescription::consumerId)
+        .collect(Collectors.toSet());
   }
 
   public Duration transactionTimeout() {
