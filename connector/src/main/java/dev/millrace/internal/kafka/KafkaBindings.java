@@ -97,8 +97,7 @@ public final class KafkaBindings implements ConnectorBindings {
     if (pattern == null) {
       return read;
     }
-    List<String> matches =
-        topics.stream().filter(pattern.regex().asMatchPredicate()).sorted().toList();
+    List<String> matches = topics.stream().filter(pattern::matches).sorted().toList();
     if (matches.isEmpty() && !pattern.mayMatchNothing()) {
       throw pattern.unmatched(read.step().name());
     }
@@ -116,6 +115,7 @@ public final class KafkaBindings implements ConnectorBindings {
             Objects.requireNonNullElse(options.getParallelCalls(), Map.of()),
             Objects.requireNonNullElse(options.getRetries(), Map.of()),
             Objects.requireNonNullElse(options.getDeadLetterTopics(), Map.of()));
+    Set<String> deadLetterTopics = new HashSet<>(callOptions.deadLetterTopics().values());
     Map<TopicPartition, Set<Long>> skipped = skipped(options);
     Set<TopicPartition> unclaimed = new HashSet<>(skipped.keySet());
     TopicMetadata metadata = new TopicMetadata(settings == null ? null : settings.producer());
@@ -131,19 +131,20 @@ public final class KafkaBindings implements ConnectorBindings {
         bindWrite(step, reasons, metadata, interceptors);
         continue;
       }
+      ReadInputs inputs = ReadInputs.of(step.read(), deadLetterTopics);
       Map<String, Object> security = settings == null ? Map.of() : settings.securityFor(step);
       List<String> before =
           reasons.isEmpty() && !step.mayFallBack()
               ? List.of()
               : stored.splittableSteps(step.name());
       if (!step.isLimited() && before.stream().anyMatch(name -> name.contains(KAFKA_IO_READER))) {
+        requireNoDeadLetters(step, inputs.pattern());
         keepKafkaIosReader(pipeline, step, security);
         continue;
       }
       if (reasons.isEmpty() && before.stream().anyMatch(name -> name.endsWith(ClientRead.FETCH))) {
         reasons.add("its offsets, which an earlier start has put in the application's state");
       }
-      ReadInputs inputs = ReadInputs.of(step.read());
       unclaimed.removeIf(
           at -> inputs.covers(at.topic(), String.valueOf(options.getApplicationId())));
       omitted.addAll(step.preparations());
@@ -151,7 +152,7 @@ public final class KafkaBindings implements ConnectorBindings {
         bindRead(step, inputs, PartitionReaders.of(step, skipped, settings != null), interceptors);
       } else {
         PartitionReaders readers = PartitionReaders.of(step, skipped, true);
-        fallBack(step, reasons, FallbackRead.of(step, readers, security, options));
+        fallBack(step, reasons, FallbackRead.of(step, inputs, readers, security, options));
       }
     }
     for (TopicPartition partition : unclaimed) {
@@ -228,6 +229,21 @@ public final class KafkaBindings implements ConnectorBindings {
         why);
     clientReads.put(step.bound().getFullName(), read);
     fallbackReads.put(step.name(), step.inputs());
+  }
+
+  /** KafkaIO's own reader matches the pattern by itself, and can leave nothing out. */
+  private static void requireNoDeadLetters(KafkaStep step, @Nullable TopicPattern pattern) {
+    if (pattern == null) {
+      return;
+    }
+    for (String topic : pattern.deadLetterTopics()) {
+      if (topic != null && pattern.regex().matcher(topic).matches()) {
+        throw step.refusal(
+            ("it runs KafkaIO's splittable reader, whose pattern %s matches the dead-letter topic"
+                    + " '%s'. Give --deadLetterTopics a topic that it does not match")
+                .formatted(pattern, topic));
+      }
+    }
   }
 
   private void keepKafkaIosReader(Pipeline pipeline, KafkaStep step, Map<String, Object> security) {

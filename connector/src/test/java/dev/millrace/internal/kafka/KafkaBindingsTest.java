@@ -72,6 +72,14 @@ class KafkaBindingsTest {
   }
 
   @Test
+  void aPatternLeavesOutADeadLetterTopic() {
+    options.setDeadLetterTopics(Map.of("Enrich", "a2"));
+    pipeline.apply(read().withTopicPattern("a.")).apply("Enrich", Filter.by(record -> true));
+
+    assertThat(plan().stages().get(0).topics()).containsExactly("a1");
+  }
+
+  @Test
   void aPatternThatMatchesNothingIsRefused() {
     pipeline.apply("In", read().withTopicPattern("z.*"));
 

@@ -1,6 +1,7 @@
 package dev.millrace.internal.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.MillraceOptions;
@@ -91,6 +92,19 @@ class StoredFallbackTest {
             upgrade(stored, "In", CHOSEN.withConsumerFactoryFn(KafkaConsumer::new))
                 .changesNothing())
         .isTrue();
+  }
+
+  @Test
+  void kafkaIosReaderIsRefusedAPatternThatMatchesADeadLetterTopic() {
+    KafkaIO.Read<byte[], byte[]> read =
+        KafkaIO.readBytes()
+            .withBootstrapServers("127.0.0.1:1")
+            .withTopicPattern("a.*")
+            .withCheckStopReadingFn(partition -> false);
+
+    assertThatThrownBy(
+            () -> upgrade(released(), "In", read, "--deadLetterTopics={\"Enrich\":\"a-failed\"}"))
+        .hasMessageContainingAll("'In'", "the dead-letter topic 'a-failed'");
   }
 
   private static Manifest manifest(UpgradePlan upgrade) {

@@ -2,6 +2,7 @@ package dev.millrace.internal.binding;
 
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -9,8 +10,10 @@ import java.util.regex.Pattern;
  *
  * @param mayMatchNothing whether a first start may find no topic, which otherwise counts as a
  *     mistake
+ * @param deadLetterTopics the topics that the read leaves out, since what failed would come back
  */
-public record TopicPattern(Pattern regex, boolean mayMatchNothing) implements Serializable {
+public record TopicPattern(Pattern regex, boolean mayMatchNothing, Set<String> deadLetterTopics)
+    implements Serializable {
   /** A running read looks for new topics at this interval. */
   public static final Duration INTERVAL = Duration.ofSeconds(5);
 
@@ -21,7 +24,12 @@ public record TopicPattern(Pattern regex, boolean mayMatchNothing) implements Se
             && (topic.endsWith("-changelog")
                 || topic.endsWith("-shuffle")
                 || topic.contains("-millrace-"));
-    return !own && !EmptyTopic.is(topic) && regex.matcher(topic).matches();
+    return !own && !EmptyTopic.is(topic) && matches(topic);
+  }
+
+  /** Returns whether the read takes a topic that is known to be none of the application's own. */
+  public boolean matches(String topic) {
+    return !deadLetterTopics.contains(topic) && regex.matcher(topic).matches();
   }
 
   /** Returns the refusal of a read whose pattern matches nothing. */

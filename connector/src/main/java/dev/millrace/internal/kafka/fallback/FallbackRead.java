@@ -63,6 +63,7 @@ public final class FallbackRead extends DoFn<byte[], Object> {
    */
   public static ClientRead of(
       KafkaStep step,
+      ReadInputs inputs,
       PartitionReaders readers,
       Map<String, Object> security,
       MillraceOptions options) {
@@ -76,7 +77,7 @@ public final class FallbackRead extends DoFn<byte[], Object> {
     FallbackSpec spec =
         new FallbackSpec(
             readers,
-            ReadInputs.of(step.read()),
+            inputs,
             OffsetReset.of(step),
             settings,
             Objects.toString(step.config().get(ConsumerConfig.GROUP_ID_CONFIG), null),

@@ -60,6 +60,7 @@ record PartitionFinder(
 
   void update(Shard shard) {
     List<TopicPartition> present = present(shard);
+    forgetDeadLetterTopics(shard);
     forgetDeleted(shard, present);
     if (shard.hasStops) {
       return;
@@ -127,6 +128,14 @@ record PartitionFinder(
       }
     }
     return present.stream().filter(spec.inputs()::takes).toList();
+  }
+
+  /** An earlier start may have taken in a topic that only now holds dead letters. */
+  private void forgetDeadLetterTopics(Shard shard) {
+    TopicPattern pattern = spec.inputs().pattern();
+    if (pattern != null) {
+      shard.partitions.keySet().removeIf(at -> pattern.deadLetterTopics().contains(at.topic()));
+    }
   }
 
   /** The list also lacks a topic that an ACL hides, for which the second question throws. */

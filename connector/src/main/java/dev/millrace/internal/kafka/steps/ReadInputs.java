@@ -21,7 +21,7 @@ public record ReadInputs(
     List<String> topics, Set<TopicPartition> partitions, @Nullable TopicPattern pattern)
     implements Serializable {
   /** Like KafkaIO, a dynamic read takes whole topics, and every topic if it names none. */
-  public static ReadInputs of(KafkaIO.Read<?, ?> read) {
+  public static ReadInputs of(KafkaIO.Read<?, ?> read, Set<String> deadLetterTopics) {
     List<TopicPartition> partitions =
         Objects.requireNonNullElse(read.getTopicPartitions(), List.of());
     List<String> topics =
@@ -35,7 +35,7 @@ public record ReadInputs(
     return new ReadInputs(
         topics,
         read.isDynamicRead() ? Set.of() : Set.copyOf(partitions),
-        topics.isEmpty() ? new TopicPattern(regex, read.isDynamicRead()) : null);
+        topics.isEmpty() ? new TopicPattern(regex, read.isDynamicRead(), deadLetterTopics) : null);
   }
 
   /** Returns whether the read takes a partition of one of its topics. */

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.kafka.KafkaIO;
@@ -81,7 +82,7 @@ class ShardReaderTest {
     return new ShardReader(
         new FallbackSpec(
             new PartitionReaders("In", mocked, false, false, Map.of(), true),
-            ReadInputs.of(read),
+            ReadInputs.of(read, Set.of()),
             OffsetReset.of(KafkaStep.allOf(pipeline).get(0)),
             Map.of(),
             null,
