@@ -18,6 +18,7 @@ import org.apache.beam.sdk.transforms.windowing.IntervalWindow;
 import org.apache.beam.sdk.transforms.windowing.MergeOverlappingIntervalWindows;
 import org.apache.beam.sdk.transforms.windowing.PaneInfo;
 import org.apache.beam.sdk.transforms.windowing.Sessions;
+import org.apache.beam.sdk.transforms.windowing.TimestampCombiner;
 import org.apache.beam.sdk.transforms.windowing.Window;
 import org.apache.beam.sdk.transforms.windowing.WindowFn;
 import org.apache.beam.sdk.transforms.windowing.WindowMappingFn;
@@ -68,7 +69,9 @@ class WindowsTest {
             script
                 .end()
                 .in(pipeline)
-                .apply(Window.into(Sessions.withGapDuration(Duration.ZERO)))
+                .apply(
+                    Window.<KV<String, Long>>into(Sessions.withGapDuration(Duration.ZERO))
+                        .withTimestampCombiner(TimestampCombiner.EARLIEST))
                 .apply(Sum.longsPerKey()));
 
     pipeline.run();
