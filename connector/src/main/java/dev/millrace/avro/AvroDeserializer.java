@@ -1,6 +1,7 @@
 package dev.millrace.avro;
 
 import dev.millrace.internal.datum.DatumDecoder;
+import dev.millrace.internal.evolution.DatumReaders;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -132,7 +133,7 @@ public final class AvroDeserializer<T> implements Deserializer<T>, DeserializerP
               + ", is not known. Add it with withWriterSchemas or withSchemaLookup");
     }
 
-    return coder.getDatumFactory().apply(writer, coder.getSchema());
+    return DatumReaders.of(writer, coder);
   }
 
   private @Nullable Schema lookUp(long fingerprint) {

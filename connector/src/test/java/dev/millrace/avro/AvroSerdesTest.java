@@ -94,6 +94,27 @@ class AvroSerdesTest {
   }
 
   @Test
+  void anArrayOfDoublesKeepsItsPrecision() {
+    Schema track =
+        SchemaBuilder.record("Track")
+            .fields()
+            .name("points")
+            .type()
+            .array()
+            .items()
+            .doubleType()
+            .noDefault()
+            .endRecord();
+    byte[] bytes =
+        serializer.serialize(
+            "t", new GenericRecordBuilder(track).set("points", List.of(40.001)).build());
+
+    GenericRecord read = AvroDeserializer.of(AvroCoder.generic(track)).deserialize("t", bytes);
+
+    assertThat(read.get("points")).hasToString("[40.001]");
+  }
+
+  @Test
   void aTombstoneStaysNull() {
     assertThat(serializer.serialize("t", null)).isNull();
     assertThat(deserializer.deserialize("t", (byte[]) null)).isNull();

@@ -3,6 +3,7 @@ package dev.millrace.registry;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.millrace.internal.datum.DatumDecoder;
+import dev.millrace.internal.evolution.DatumReaders;
 import dev.millrace.internal.registry.RegistryClient;
 import dev.millrace.internal.registry.RegistrySettings;
 import dev.millrace.internal.registry.WireFormat;
@@ -107,7 +108,7 @@ public final class RegistryDeserializer<T> implements Deserializer<T>, Deseriali
                   .formatted(id, writer.getFullName(), own.getFullName()));
         };
       }
-      DatumReader<T> reader = coder.getDatumFactory().apply(writer, own);
+      DatumReader<T> reader = DatumReaders.of(writer, coder);
       return bytes -> datums.decode(bytes, reader);
     }
   }

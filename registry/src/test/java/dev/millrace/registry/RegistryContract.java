@@ -5,9 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaBuilder;
 import org.apache.avro.generic.GenericRecord;
+import org.apache.avro.generic.GenericRecordBuilder;
 import org.apache.beam.sdk.extensions.avro.coders.AvroCoder;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.SerializationException;
@@ -119,6 +123,33 @@ abstract class RegistryContract {
                     id))
         .isInstanceOf(SerializationException.class)
         .hasMessageContaining("TYPE_MISMATCH");
+  }
+
+  @Test
+  void anArrayOfDoublesIsReadWithItsPrecision() {
+    GenericRecord track = track(SchemaBuilder.record("Track").fields());
+
+    GenericRecord read =
+        registry()
+            .deserializer(AvroCoder.generic(track.getSchema()))
+            .deserialize(topic, write(track));
+
+    assertThat(read.get("points")).hasToString("[40.001]");
+  }
+
+  @Test
+  void anArrayOfDoublesIsConvertedWithItsPrecision() {
+    byte[] latest = write(track(SchemaBuilder.record("Track").fields().optionalInt("added")));
+    GenericRecord old = track(SchemaBuilder.record("Track").fields());
+
+    assertThat(write(old, "auto.register.schemas", "false", "use.latest.version", "true"))
+        .isEqualTo(latest);
+  }
+
+  private static GenericRecord track(SchemaBuilder.FieldAssembler<Schema> fields) {
+    Schema schema =
+        fields.name("points").type().array().items().doubleType().noDefault().endRecord();
+    return new GenericRecordBuilder(schema).set("points", List.of(40.001)).build();
   }
 
   @Test

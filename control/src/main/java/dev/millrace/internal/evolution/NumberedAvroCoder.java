@@ -54,7 +54,7 @@ final class NumberedAvroCoder<T> extends AvroCoder<T> {
   private DatumReader<T> ownReader() throws IOException {
     DatumReader<T> known = ownReader;
     if (known == null) {
-      known = FastReaders.of(this).orElseGet(this::getDatumReader);
+      known = FastReaders.of(this).orElseGet(() -> DatumReaders.of(getSchema(), this));
       ownReader = known;
     }
     return known;
@@ -66,8 +66,7 @@ final class NumberedAvroCoder<T> extends AvroCoder<T> {
       known = new ConcurrentHashMap<>();
       resolvers = known;
     }
-    return known.computeIfAbsent(
-        written, n -> getDatumFactory().apply(schemas.get(n), getSchema()));
+    return known.computeIfAbsent(written, n -> DatumReaders.of(schemas.get(n), this));
   }
 
   @Override

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.millrace.internal.datum.DatumEncoder;
+import dev.millrace.internal.evolution.DatumReaders;
 import dev.millrace.internal.registry.RegistryClient.Registered;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -129,7 +130,9 @@ public final class WriterSchemas<T> {
     Converter(DatumEncoder.Format<T> format, Schema targetSchema) {
       GenericData model = new GenericData();
       own = format.writer();
-      resolver = new GenericDatumReader<>(format.schema(), targetSchema, model);
+      resolver =
+          DatumReaders.withExactArrays(
+              new GenericDatumReader<>(format.schema(), targetSchema, model));
       target = new GenericDatumWriter<>(targetSchema, model);
     }
 
