@@ -6,6 +6,10 @@ import dev.millrace.internal.task.Application;
 import dev.millrace.internal.task.StepFailure;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
 import org.apache.beam.sdk.metrics.MetricsContainer;
 import org.apache.beam.sdk.metrics.MetricsEnvironment;
 import org.apache.beam.sdk.values.WindowedValue;
@@ -87,13 +91,62 @@ final class FnCopies {
     }
   }
 
-  /** Tears down the idle copies. One that is in a call is torn down when that call ends. */
+  /**
+   * Tears down the idle copies, all at once, and waits for them. One that is in a call is torn down
+   * when that call ends.
+   */
   void close() {
+    Queue<FnCopy> left;
     synchronized (this) {
       closed = true;
+      left = new ConcurrentLinkedQueue<>(idle);
+      idle.clear();
     }
-    for (FnCopy copy; (copy = takeIdle()) != null; ) {
+    CountDownLatch ended = new CountDownLatch(left.size());
+    FnCopy own = left.poll();
+    startWorkers(left.size(), () -> tearDownOnWorker(left.poll(), ended));
+    // This thread takes what no worker has, so it never waits for a worker to start.
+    for (; own != null; own = left.poll()) {
+      tearDown(own);
+      ended.countDown();
+    }
+    try {
+      ended.await();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A teardown is not interrupted.
+  private void startWorkers(int count, Runnable action) {
+    try {
+      for (int i = 0; i < count; i++) {
+        application
+            .workers()
+            .start(
+                step.name(),
+                () -> {
+                  action.run();
+                  return false;
+                });
+      }
+    } catch (RejectedExecutionException e) {
+      LOG.debug("Step '{}' is torn down after its instance has closed.", step.name(), e);
+    }
+  }
+
+  private void tearDownOnWorker(@Nullable FnCopy copy, CountDownLatch ended) {
+    if (copy == null) {
+      return;
+    }
+    TaskMetrics metrics = taskMetrics.forCall(step.name());
+    MetricsContainer outer = MetricsEnvironment.setCurrentContainer(metrics);
+    try {
       tearDown(copy);
+      metrics.endBundle();
+    } finally {
+      MetricsEnvironment.setCurrentContainer(outer);
+      ended.countDown();
     }
   }
 }

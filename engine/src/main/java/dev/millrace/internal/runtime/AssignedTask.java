@@ -229,7 +229,8 @@ public final class AssignedTask {
 
   /**
    * Tears down the DoFns. The host closes the store. A call that still runs is interrupted, and
-   * whatever it does afterwards is thrown away.
+   * whatever it does afterwards is thrown away. A slow teardown goes on after this has returned,
+   * and is cut off from the store in the same way.
    *
    * @param workLost whether the task has done something since its last commit
    */
@@ -239,14 +240,21 @@ public final class AssignedTask {
       sending.aborted(watch.slowStep());
     }
     if (work.isDetached()) {
-      context.abandon();
-      rows.abandon();
+      abandon();
     }
-    work.close(
-        () -> {
-          try (held) {
-            ifSetUp().ifPresent(StageTask::close);
-          }
-        });
+    if (!work.close(context.stage(), this::tearDown)) {
+      abandon();
+    }
+  }
+
+  private void tearDown() {
+    try (held) {
+      ifSetUp().ifPresent(StageTask::close);
+    }
+  }
+
+  private void abandon() {
+    context.abandon();
+    rows.abandon();
   }
 }

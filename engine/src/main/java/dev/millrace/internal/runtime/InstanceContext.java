@@ -71,6 +71,7 @@ public final class InstanceContext implements Application, AutoCloseable {
   private final Cache<Object, Weighed> viewCache;
   private final Map<String, List<TestStream.Event<?>>> scripts = new ConcurrentHashMap<>();
   private final Pause pause;
+  private final Teardowns teardowns;
   private volatile boolean draining;
   private volatile long stopMillis;
   private volatile @Nullable ViewStore views;
@@ -92,6 +93,7 @@ public final class InstanceContext implements Application, AutoCloseable {
     flow = new FlowBoard(plan, layout, resources.clock()::millis);
     this.resources = resources;
     pause = new Pause(resources.clock());
+    teardowns = new Teardowns(resources.clock());
     plan.stages().forEach(stage -> inputTopics.addAll(layout.inputs(stage)));
     memory = new StoreMemory(settings.rocksDbBytes(), (long) (resources.heapBytes() * STORE_SHARE));
     spareBlocks = new SpareBlocks((long) (resources.heapBytes() * BUFFER_SHARE / 4));
@@ -105,6 +107,10 @@ public final class InstanceContext implements Application, AutoCloseable {
 
   SpareBlocks spareBlocks() {
     return spareBlocks;
+  }
+
+  Teardowns teardowns() {
+    return teardowns;
   }
 
   public Pause pause() {
@@ -310,8 +316,10 @@ public final class InstanceContext implements Application, AutoCloseable {
     failure.compareAndSet(null, first);
   }
 
+  /** Waits some seconds for teardowns that still run, which may need the workers. */
   @Override
   public void close() {
+    teardowns.awaitSlow();
     viewCache.invalidateAll();
     memory.close();
   }

@@ -1,5 +1,6 @@
 package dev.millrace.internal.runtime;
 
+import dev.millrace.internal.plan.Stage;
 import dev.millrace.internal.task.TaskClock;
 import java.util.EnumSet;
 import java.util.Set;
@@ -12,10 +13,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskWork {
   /** The thread's other tasks wait for this long before they go on without a slow one. */
-  private static final long PATIENCE_MILLIS = 1000;
+  static final long PATIENCE_MILLIS = 1000;
 
   /** They wait only for this long for a setup, and for work that was slow the last time. */
-  private static final long SHORT_PATIENCE_MILLIS = 20;
+  static final long SHORT_PATIENCE_MILLIS = 20;
 
   /** The kinds of work, each of which may be slow while the others are not. */
   enum Kind {
@@ -97,12 +98,13 @@ final class TaskWork {
     }
   }
 
-  /** Runs the task's teardown, and waits for it unless it comes after work that may never end. */
-  void close(Runnable teardown) {
+  /**
+   * Starts the task's teardown, and returns whether it is known to have ended. It waits briefly,
+   * unless the teardown comes after work that may never end.
+   */
+  boolean close(Stage stage, Runnable teardown) {
     boolean isFree = hasEnded();
     thread.close(teardown);
-    if (isFree) {
-      thread.await(Long.MAX_VALUE);
-    }
+    return isFree && instance.teardowns().await(stage, thread);
   }
 }

@@ -4,6 +4,7 @@ import dev.millrace.internal.task.Workers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 
@@ -13,8 +14,19 @@ final class ManualWorkers implements Workers {
   final List<Long> backOffMillis = new ArrayList<>();
   private final List<Runnable> backingOff = new ArrayList<>();
 
+  /** If a test sets this, calls run on it by themselves. */
+  ExecutorService threads;
+
   @Override
   public Future<?> start(String step, BooleanSupplier call) {
+    if (threads != null) {
+      return threads.submit(
+          () -> {
+            while (call.getAsBoolean()) {
+              Thread.onSpinWait();
+            }
+          });
+    }
     running.add(call);
     return new CompletableFuture<Void>();
   }

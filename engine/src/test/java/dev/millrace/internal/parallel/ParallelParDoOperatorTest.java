@@ -13,6 +13,11 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -146,6 +151,43 @@ class ParallelParDoOperatorTest {
       item[0] = 2;
       calling.reopen(parallel(1));
       assertThatThrownBy(calling::settle).hasMessageContaining("has format version 2");
+    }
+  }
+
+  @Test
+  void copiesAreTornDownAtTheSameTimeAndTheCloseWaitsForAll() {
+    ExecutorService threads = Executors.newCachedThreadPool();
+    try (CallingTask calling = new CallingTask(new Meet(), parallel(Meet.COPIES))) {
+      calling.workers.threads = threads;
+      IntStream.range(0, Meet.COPIES).forEach(i -> calling.add("e", 0));
+      while (calling.outputs.size() < Meet.COPIES) {
+        calling.settle();
+        calling.clock.advance(1);
+      }
+    } finally {
+      threads.shutdownNow();
+    }
+
+    assertThat(Meet.TORN_DOWN).hasValue(Meet.COPIES);
+  }
+
+  /** Neither a call nor a teardown ends until all copies are in it. */
+  private static final class Meet extends DoFn<String, String> {
+    static final int COPIES = 4;
+    static final CyclicBarrier ALL = new CyclicBarrier(COPIES);
+    static final AtomicInteger TORN_DOWN = new AtomicInteger();
+
+    @ProcessElement
+    public void process(@Element String value, OutputReceiver<String> out) throws Exception {
+      ALL.await(30, TimeUnit.SECONDS);
+      out.output(value);
+    }
+
+    @Teardown
+    public void tearDown() throws Exception {
+      int arrival = ALL.await(5, TimeUnit.SECONDS);
+      Thread.sleep(20L * arrival);
+      TORN_DOWN.incrementAndGet();
     }
   }
 

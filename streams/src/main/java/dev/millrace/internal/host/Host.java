@@ -247,7 +247,8 @@ public final class Host implements AutoCloseable {
   public void close() {
     calls.close();
     scheduler.shutdownNow();
-    workers.close();
-    instance.close();
+    try (workers) {
+      instance.close(); // It waits for slow teardowns, which closing the workers would interrupt.
+    }
   }
 }
