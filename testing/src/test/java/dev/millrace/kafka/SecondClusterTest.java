@@ -138,6 +138,27 @@ class SecondClusterTest {
   }
 
   @Test
+  void aWriteWithAFactoryKeepsItsOwnLoginAtAnotherListener() {
+    grant();
+    Pipeline pipeline = job.pipeline();
+    pipeline
+        .apply(Job.readAt(broker.bootstrapServers()).withTopic(input).withoutMetadata())
+        .apply(
+            "Out",
+            Job.writeAt(broker.bootstrapServers("SASL_SSL"), output)
+                .withProducerConfigUpdates(security(PASSWORD))
+                .withProducerFactoryFn(KafkaProducer::new));
+
+    try (CapturedLog log = new CapturedLog()) {
+      job.start(pipeline);
+
+      assertThat(log.text())
+          .contains("'Out' runs KafkaIO's own writer, because of its own security settings");
+    }
+    assertThat(there.consume(output, 3)).hasSize(3);
+  }
+
+  @Test
   void settingsFromAFileReachEveryClientAndNoPasswordReachesALog() throws Exception {
     grant();
     List<String> args =

@@ -56,6 +56,10 @@ public final class ClientSettings implements ConnectionSettings {
     }
     if (place == ClusterChoice.Place.ELSEWHERE && !step.hasOwnClient()) {
       misfits.put(step.ownName(), "withBootstrapServers, which names another cluster");
+    } else if (place == ClusterChoice.Place.SAME_CLUSTER
+        && step.mayFallBack()
+        && UserSettings.connection(step).stream().anyMatch(Setting::isSecurity)) {
+      misfits.put(step.ownName(), "its own security settings, which are for another listener");
     } else if (!step.hasOwnClient() && step.options(OptionSupport.Kind.FALLBACK).isEmpty()) {
       shared.add(UserSettings.tuning(step));
     }
