@@ -29,7 +29,11 @@ public final class ClientSettings implements ConnectionSettings {
   private final Map<String, String> misfits = new HashMap<>();
 
   private ClientSettings(
-      ClusterChoice choice, List<Setting> general, List<KafkaStep> steps, FailedProbes failed) {
+      ClusterChoice choice,
+      List<Setting> general,
+      List<KafkaStep> steps,
+      FailedProbes failed,
+      MillraceOptions options) {
     this.failed = failed;
     this.servers = choice.servers();
     this.steps = steps;
@@ -38,7 +42,7 @@ public final class ClientSettings implements ConnectionSettings {
     for (KafkaStep step :
         steps.stream().sorted(Comparator.comparing(KafkaStep::mayFallBack)).toList()) {
       try {
-        share(step, shared);
+        share(step, shared, options);
       } catch (IllegalArgumentException e) {
         if (!step.mayFallBack()) {
           throw e;
@@ -49,7 +53,7 @@ public final class ClientSettings implements ConnectionSettings {
     this.settings = shared.merged();
   }
 
-  private void share(KafkaStep step, SharedSettings shared) {
+  private void share(KafkaStep step, SharedSettings shared, MillraceOptions options) {
     ClusterChoice.Place place = places.get(step.ownName());
     if (place == ClusterChoice.Place.SAME_LISTENER) {
       shared.add(UserSettings.connection(step));
@@ -61,7 +65,11 @@ public final class ClientSettings implements ConnectionSettings {
         && UserSettings.connection(step).stream().anyMatch(Setting::isSecurity)) {
       misfits.put(step.ownName(), "its own security settings, which are for another listener");
     } else if (!step.hasOwnClient() && step.options(OptionSupport.Kind.FALLBACK).isEmpty()) {
-      shared.add(UserSettings.tuning(step));
+      List<Setting> tuning = UserSettings.tuning(step);
+      if (step.mayFallBack()) {
+        UserSettings.requireTransactionTimeout(tuning, options);
+      }
+      shared.add(tuning);
     }
   }
 
@@ -99,7 +107,7 @@ public final class ClientSettings implements ConnectionSettings {
     List<Setting> settings = new ArrayList<>(UserSettings.of(options));
     ClusterChoice choice = new ClusterChoice(options.getBootstrapServers(), settings, steps);
     settings.removeIf(setting -> setting.name().equals("bootstrap.servers"));
-    ClientSettings result = new ClientSettings(choice, settings, steps, failed);
+    ClientSettings result = new ClientSettings(choice, settings, steps, failed, options);
     if (connect) {
       Listener.reach(choice.servers(), result.admin(), choice.source());
     }

@@ -48,6 +48,9 @@ final class UserSettings {
   /** This is Kafka's default request size. Frames and rows are cut to fit it. */
   private static final int LEAST_REQUEST_BYTES = 1 << 20;
 
+  /** A setting of this transaction timeout stands in for the option, if that is not given. */
+  private static final int FIRST_RELEASE_TRANSACTION_SECONDS = 10;
+
   private static final String NO_GROUP =
       "a KafkaIO read joins no group. Set the application's own in --kafkaSettings";
 
@@ -174,6 +177,19 @@ final class UserSettings {
       }
     }
     return tuning;
+  }
+
+  /** Refuses a step's transaction timeout unless the application is sure to accept it. */
+  static void requireTransactionTimeout(List<Setting> tuning, MillraceOptions options) {
+    int seconds =
+        Objects.requireNonNullElse(
+            options.getTransactionTimeoutSeconds(), FIRST_RELEASE_TRANSACTION_SECONDS);
+    for (Setting setting : tuning) {
+      if (setting.name().equals(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG)
+          && !setting.hasValue(seconds * 1_000L)) {
+        throw unsafe(setting);
+      }
+    }
   }
 
   static void requireAgreement(Setting one, Setting other, boolean meet) {

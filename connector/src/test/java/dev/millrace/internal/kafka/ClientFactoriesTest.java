@@ -31,6 +31,8 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The one call of each client factory at a start must harm no job that works without it. */
 class ClientFactoriesTest {
@@ -119,6 +121,23 @@ class ClientFactoriesTest {
 
     assertThat(settings.misfit(settings.steps().get(1)).orElseThrow()).contains("acks=1");
     assertThat(settings.streams(Map.of(), Map.of())).containsOnlyKeys("bootstrap.servers");
+  }
+
+  @ParameterizedTest
+  @CsvSource({",10000,false", ",900000,true", "30,30000,false", "30,10000,true"})
+  void aWriteWithAFactoryFallsBackIfItsTransactionTimeoutIsNotTheApplications(
+      Integer option, int millis, boolean fallsBack) {
+    options.setTransactionTimeoutSeconds(option);
+    ClientSettings settings =
+        settings(
+            READ,
+            WRITE
+                .withProducerConfigUpdates(Map.of("transaction.timeout.ms", millis))
+                .withProducerFactoryFn(KafkaProducer::new));
+
+    assertThat(settings.misfit(settings.steps().get(1)).isPresent()).isEqualTo(fallsBack);
+    assertThat(settings.streams(Map.of(), Map.of()).containsKey("producer.transaction.timeout.ms"))
+        .isEqualTo(!fallsBack);
   }
 
   @Test

@@ -102,7 +102,7 @@ public record PlannedApplication(
 
   /** Returns the settings that no one may change once the application is planned. */
   public Map<String, Object> fixedSettings() {
-    Map<String, Object> fixed = options.streams().guarded();
+    Map<String, Object> fixed = streamsOptions().guarded();
     fixed.put(StreamsConfig.BOOTSTRAP_SERVERS_CONFIG, clientSettings.bootstrapServers());
     return fixed;
   }
@@ -137,22 +137,26 @@ public record PlannedApplication(
   }
 
   public Duration transactionTimeout() {
-    return Duration.ofSeconds(options.streams().transactionSeconds());
+    return Duration.ofSeconds(streamsOptions().transactionSeconds());
   }
 
   /** Returns how long a commit may take before it counts as stuck, and a stop gives it up. */
   public Duration commitPatience() {
-    return Duration.ofSeconds(options.streams().patienceSeconds());
+    return Duration.ofSeconds(streamsOptions().patienceSeconds());
   }
 
   /** Returns the settings that lower a producer's defaults to what the brokers accept. */
   public Map<String, Object> producerLimits() {
     String most = cluster.brokerSettings().get("transaction.max.timeout.ms");
-    return options.streams().transactionTimeoutSeconds() == null
+    return streamsOptions().transactionTimeoutSeconds() == null
             && most != null
             && Long.parseLong(most) < transactionTimeout().toMillis()
         ? Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, most)
         : Map.of();
+  }
+
+  private StreamsSettings streamsOptions() {
+    return options.streams().withTimeoutOf(streamsSettings);
   }
 
   @Override

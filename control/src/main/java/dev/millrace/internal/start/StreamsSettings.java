@@ -45,6 +45,28 @@ public record StreamsSettings(
 
   private static final int DEFAULT_PATIENCE_SECONDS = 10;
 
+  /** This was the first release's default, which a program may repeat in its settings. */
+  static final int FIRST_RELEASE_TRANSACTION_MILLIS = 10_000;
+
+  /** Takes a setting of the first release's timeout for the option, if that is not given. */
+  StreamsSettings withTimeoutOf(Map<String, Object> settings) {
+    String name = ProducerConfig.TRANSACTION_TIMEOUT_CONFIG;
+    Object given = settings.getOrDefault(StreamsConfig.producerPrefix(name), settings.get(name));
+    if (transactionTimeoutSeconds != null
+        || !String.valueOf(given)
+            .strip()
+            .equals(String.valueOf(FIRST_RELEASE_TRANSACTION_MILLIS))) {
+      return this;
+    }
+    return new StreamsSettings(
+        applicationId,
+        instanceId,
+        stateDir,
+        streamThreads,
+        standbyReplicas,
+        FIRST_RELEASE_TRANSACTION_MILLIS / 1_000);
+  }
+
   int patienceSeconds() {
     return Objects.requireNonNullElse(transactionTimeoutSeconds, DEFAULT_PATIENCE_SECONDS);
   }
@@ -65,7 +87,8 @@ public record StreamsSettings(
   }
 
   Map<String, Object> mergedWith(ConnectionSettings user) {
-    return user.streams(defaults(), required());
+    StreamsSettings chosen = withTimeoutOf(user.streams(Map.of(), Map.of()));
+    return user.streams(chosen.defaults(), chosen.required());
   }
 
   static Duration sessionTimeout(Map<String, Object> settings) {
