@@ -78,6 +78,7 @@ class ProvisionedTest {
                 "sasl.enabled.mechanisms", "PLAIN",
                 "listener.name.sasl_plaintext.plain.sasl.jaas.config", LOGIN + "user_app=\"pw\";",
                 "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                "transaction.max.timeout.ms", "30000",
                 "super.users", "User:ANONYMOUS"));
     platform = new Cluster(Map.of("bootstrap.servers", broker.bootstrapServers()));
     login =
@@ -110,6 +111,19 @@ class ProvisionedTest {
       assertThat(running.waitUntilFinish().name()).isEqualTo("DRAINED");
       assertThat(log.text()).contains("they grow without limit", "Without DescribeConfigs");
     }
+  }
+
+  @Test
+  @Tag("long")
+  void theDefaultTransactionTimeoutYieldsToALimitThatTheLoginMayNotSee() throws Exception {
+    JsonNode setup = offline("Count");
+    grant(setup, false);
+    make(setup);
+
+    job.start(counting("Count"));
+    send(0);
+
+    assertThat(Job.text(topics.consume(output, 1))).containsExactly("k=#1");
   }
 
   @Test

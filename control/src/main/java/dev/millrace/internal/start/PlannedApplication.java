@@ -25,6 +25,8 @@ import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.streams.StreamsConfig;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Holds a planned pipeline and the cluster that it is to run on. It outlives restarts of Kafka
@@ -46,6 +48,7 @@ public record PlannedApplication(
     ControlTopic control,
     Monitor monitor)
     implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PlannedApplication.class);
 
   public static Monitor openMonitor(InstanceOptions options) {
     // An upgrade check runs with the options of a live instance, which has the port.
@@ -147,10 +150,20 @@ public record PlannedApplication(
 
   /** Returns the settings that lower a producer's defaults to what the brokers accept. */
   public Map<String, Object> producerLimits() {
+    if (streamsOptions().transactionTimeoutSeconds() != null) {
+      return Map.of();
+    }
     String most = cluster.brokerSettings().get("transaction.max.timeout.ms");
-    return streamsOptions().transactionTimeoutSeconds() == null
-            && most != null
-            && Long.parseLong(most) < transactionTimeout().toMillis()
+    if (most == null && StartChecks.refusesTransactionTimeout(cluster, id, transactionTimeout())) {
+      most = String.valueOf(StreamsSettings.FIRST_RELEASE_TRANSACTION_MILLIS);
+      LOG.warn(
+          "The brokers refuse a transaction timeout of {} s, and do not show their"
+              + " transaction.max.timeout.ms, so {} ms is used. Give their limit as"
+              + " --transactionTimeoutSeconds.",
+          transactionTimeout().toSeconds(),
+          most);
+    }
+    return most != null && Long.parseLong(most) < transactionTimeout().toMillis()
         ? Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, most)
         : Map.of();
   }

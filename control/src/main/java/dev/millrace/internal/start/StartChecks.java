@@ -5,18 +5,24 @@ import dev.millrace.internal.cluster.StoppedBrokers;
 import dev.millrace.internal.control.Manifest;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.plan.Step;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.NodeApiVersions;
+import org.apache.kafka.clients.admin.FenceProducersOptions;
 import org.apache.kafka.clients.admin.internals.InternalDescribeFeaturesResult;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.InvalidTxnTimeoutException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -69,6 +75,28 @@ final class StartChecks {
           ("The cluster at %s is too old: Millrace needs Kafka 3.0 or later, and its brokers do not"
                   + " serve %s. Upgrade them.")
               .formatted(cluster.address(), String.join(", ", missing)));
+    }
+  }
+
+  /**
+   * Returns whether a coordinator refuses the timeout, by registering an id that no producer uses.
+   * Any other failure is left for the application's own producers to meet.
+   */
+  static boolean refusesTransactionTimeout(
+      Cluster cluster, String applicationId, Duration timeout) {
+    // The client sends the timeout of this call as that of the transactions.
+    FenceProducersOptions options = new FenceProducersOptions().timeoutMs((int) timeout.toMillis());
+    try {
+      cluster
+          .admin()
+          .fenceProducers(List.of(applicationId + "-timeout-check"), options)
+          .all()
+          .get(Cluster.TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+      return false;
+    } catch (ExecutionException | java.util.concurrent.TimeoutException e) {
+      return e.getCause() instanceof InvalidTxnTimeoutException;
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
     }
   }
 
