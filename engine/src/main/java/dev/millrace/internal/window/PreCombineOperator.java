@@ -197,7 +197,7 @@ public final class PreCombineOperator extends Operator {
 
   @Override
   protected void flush() {
-    lateBefore = Math.max(lateBefore, inputWatermark());
+    lateBefore = inputWatermark();
     task.nextUnit();
     gain.bundleEnded(added);
     emitSlots();

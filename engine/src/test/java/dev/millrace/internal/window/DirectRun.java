@@ -139,6 +139,10 @@ final class DirectRun {
             KV.of(key, value), Instant.ofEpochMilli(time)));
   }
 
+  void resumeSender(long watermark) {
+    sending.forEach(operator -> operator.resume(watermark));
+  }
+
   void endSendersBundle(long watermark) {
     ((ManualTaskClock) sender.clock()).advance(60_000);
     sending.forEach(operator -> operator.endBundle(watermark));

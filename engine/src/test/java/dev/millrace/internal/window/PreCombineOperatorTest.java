@@ -2,6 +2,7 @@ package dev.millrace.internal.window;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.internal.task.Watermarks;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -135,6 +136,19 @@ class PreCombineOperatorTest {
     return accumulator instanceof Accumulator<?, ?, ?> top
         ? ((List<?>) top.extractOutput()).size()
         : ((long[]) accumulator)[0];
+  }
+
+  @Test
+  void aHighEstimateOfTheWatermarkCountsOnlyInTheFirstBundle() {
+    DirectRun run = counting(Window.into(FixedWindows.of(TEN)));
+    run.resumeSender(Watermarks.END);
+    run.endSendersBundle(100);
+
+    run.send("a", "", 105);
+    run.send("a", "", 106);
+    run.endSendersBundle(100);
+
+    assertThat(run.shuffled).hasSize(1);
   }
 
   @Test
