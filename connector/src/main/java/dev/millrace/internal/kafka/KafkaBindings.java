@@ -240,7 +240,8 @@ public final class KafkaBindings implements ConnectorBindings {
       if (topic != null && pattern.regex().matcher(topic).matches()) {
         throw step.refusal(
             ("it runs KafkaIO's splittable reader, whose pattern %s matches the dead-letter topic"
-                    + " '%s'. Give --deadLetterTopics a topic that it does not match")
+                    + " '%s'. Give --deadLetterTopics a topic that it does not match, or move the read off"
+                    + " that reader: see \"Fallbacks\" in docs/kafka.md")
                 .formatted(pattern, topic));
       }
     }
