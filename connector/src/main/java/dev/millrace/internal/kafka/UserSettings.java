@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.MillraceOptions;
 import dev.millrace.internal.kafka.steps.KafkaStep;
+import dev.millrace.internal.start.StreamsSettings;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -47,9 +48,6 @@ final class UserSettings {
 
   /** This is Kafka's default request size. Frames and rows are cut to fit it. */
   private static final int LEAST_REQUEST_BYTES = 1 << 20;
-
-  /** A setting of this transaction timeout stands in for the option, if that is not given. */
-  private static final int FIRST_RELEASE_TRANSACTION_SECONDS = 10;
 
   private static final String NO_GROUP =
       "a KafkaIO read joins no group. Set the application's own in --kafkaSettings";
@@ -181,12 +179,11 @@ final class UserSettings {
 
   /** Refuses a step's transaction timeout unless the application is sure to accept it. */
   static void requireTransactionTimeout(List<Setting> tuning, MillraceOptions options) {
-    int seconds =
-        Objects.requireNonNullElse(
-            options.getTransactionTimeoutSeconds(), FIRST_RELEASE_TRANSACTION_SECONDS);
+    List<Long> accepted =
+        StreamsSettings.acceptedTransactionMillis(options.getTransactionTimeoutSeconds());
     for (Setting setting : tuning) {
       if (setting.name().equals(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG)
-          && !setting.hasValue(seconds * 1_000L)) {
+          && accepted.stream().noneMatch(setting::hasValue)) {
         throw unsafe(setting);
       }
     }

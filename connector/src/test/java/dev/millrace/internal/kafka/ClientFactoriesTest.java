@@ -124,7 +124,7 @@ class ClientFactoriesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({",10000,false", ",900000,true", "30,30000,false", "30,10000,true"})
+  @CsvSource({",10000,false", ",60000,false", ",900000,true", "30,30000,false", "30,10000,true"})
   void aWriteWithAFactoryFallsBackIfItsTransactionTimeoutIsNotTheApplications(
       Integer option, int millis, boolean fallsBack) {
     options.setTransactionTimeoutSeconds(option);

@@ -4,6 +4,7 @@ import dev.millrace.internal.cluster.ConnectionSettings;
 import dev.millrace.internal.host.Host;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -47,6 +48,13 @@ public record StreamsSettings(
 
   /** This was the first release's default, which a program may repeat in its settings. */
   static final int FIRST_RELEASE_TRANSACTION_MILLIS = 10_000;
+
+  /** Returns the values of {@code transaction.timeout.ms} that may stand beside the option. */
+  public static List<Long> acceptedTransactionMillis(@Nullable Integer transactionTimeoutSeconds) {
+    return transactionTimeoutSeconds == null
+        ? List.of(DEFAULT_TRANSACTION_SECONDS * 1_000L, (long) FIRST_RELEASE_TRANSACTION_MILLIS)
+        : List.of(transactionTimeoutSeconds * 1_000L);
+  }
 
   /** Takes a setting of the first release's timeout for the option, if that is not given. */
   StreamsSettings withTimeoutOf(Map<String, Object> settings) {
