@@ -8,8 +8,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 import org.apache.beam.sdk.metrics.MetricsContainer;
 import org.apache.beam.sdk.metrics.MetricsEnvironment;
 import org.apache.beam.sdk.values.WindowedValue;
@@ -102,19 +102,16 @@ final class FnCopies {
       left = new ConcurrentLinkedQueue<>(idle);
       idle.clear();
     }
-    CountDownLatch ended = new CountDownLatch(left.size());
+    int count = left.size();
+    Semaphore ended = new Semaphore(0);
     FnCopy own = left.poll();
     startWorkers(left.size(), () -> tearDownOnWorker(left.poll(), ended));
     // This thread takes what no worker has, so it never waits for a worker to start.
     for (; own != null; own = left.poll()) {
       tearDown(own);
-      ended.countDown();
+      ended.release();
     }
-    try {
-      ended.await();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    ended.acquireUninterruptibly(count);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A teardown is not interrupted.
@@ -135,7 +132,7 @@ final class FnCopies {
     }
   }
 
-  private void tearDownOnWorker(@Nullable FnCopy copy, CountDownLatch ended) {
+  private void tearDownOnWorker(@Nullable FnCopy copy, Semaphore ended) {
     if (copy == null) {
       return;
     }
@@ -146,7 +143,7 @@ final class FnCopies {
       metrics.endBundle();
     } finally {
       MetricsEnvironment.setCurrentContainer(outer);
-      ended.countDown();
+      ended.release();
     }
   }
 }
