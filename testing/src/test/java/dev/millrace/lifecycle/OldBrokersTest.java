@@ -13,18 +13,17 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.PipelineResult.State;
-import org.apache.beam.sdk.transforms.DoFn;
-import org.apache.beam.sdk.transforms.ParDo;
-import org.apache.beam.sdk.values.KV;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -35,9 +34,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OldBrokersTest {
   private static final List<String> KEYS = List.of("a", "b", "c", "d");
 
-  /** While this is set, a bundle fails once the broker has some of its output. */
-  private static final AtomicReference<App> FAIL_AFTER_WRITING = new AtomicReference<>();
-
   @TempDir Path dir;
 
   @Tag("long")
@@ -45,31 +41,33 @@ class OldBrokersTest {
   @ValueSource(strings = {"3.0.2", "3.6.2", "3.9.2"})
   void aStatefulJobWithAViewIsExactThroughAnAbortedTransactionAndARestart(String version)
       throws IOException {
-    try (OldBroker broker = new OldBroker(version, dir.resolve("broker"))) {
+    try (OldBroker broker = new OldBroker(version, dir.resolve("broker"));
+        BrokerProxy proxy = new BrokerProxy(broker.bootstrapServers())) {
       App app = App.create(new Topics(broker.bootstrapServers()), 2);
       app.sendOnes(KEYS, 0, 1);
-      MillraceResult first = App.run(pipeline(app, "one"));
+      MillraceResult first = App.run(pipeline(app.at(proxy.bootstrapServers()), "one"));
       try {
         app.awaitOutput(2 * KEYS.size());
-        FAIL_AFTER_WRITING.set(app);
+        failOneWrite(proxy, app.output());
         app.sendOnes(KEYS, 0, 1);
-        assertThatThrownBy(() -> App.finish(first)).hasMessageContaining("The bundle fails");
+        app.awaitOutput(4 * KEYS.size());
+        awaitUncommittedOutput(app, 4 * KEYS.size() + 1);
       } finally {
-        FAIL_AFTER_WRITING.set(null);
         first.cancel();
       }
 
       // The state directory is new, so the totals and the view come from the broker.
       MillraceResult second = App.run(pipeline(app, "two"));
       try {
-        app.awaitOutput(4 * KEYS.size());
+        app.sendOnes(KEYS, 0, 1);
+        app.awaitOutput(6 * KEYS.size());
         second.drain();
         assertThat(App.finish(second)).isEqualTo(State.DRAINED);
       } finally {
         second.cancel();
       }
 
-      assertThat(app.allOutput()).containsExactlyInAnyOrderElementsOf(App.totals(KEYS, 4));
+      assertThat(app.allOutput()).containsExactlyInAnyOrderElementsOf(App.totals(KEYS, 6));
       Reset.run(app.options(dir.resolve("two")));
       assertThat(app.ownTopics()).isEmpty();
     }
@@ -107,10 +105,22 @@ class OldBrokersTest {
   }
 
   private Pipeline pipeline(App app, String stateDir) {
-    Pipeline pipeline =
-        Pipeline.create(app.options(dir.resolve(stateDir), "--shufflePartitions=2"));
-    app.write(app.totalsWithView(pipeline).apply("Fail", ParDo.of(new Fail())));
-    return pipeline;
+    return app.runningSumWithView(app.options(dir.resolve(stateDir), "--shufflePartitions=2"));
+  }
+
+  /** The broker stores the records, but the producer hears of an error and so cannot commit. */
+  private static void failOneWrite(BrokerProxy proxy, String topic) {
+    AtomicBoolean failed = new AtomicBoolean();
+    proxy.edit(
+        (request, answer) -> {
+          if (answer instanceof ProduceResponseData produced) {
+            produced.responses().stream()
+                .filter(written -> written.name().equals(topic) && !failed.getAndSet(true))
+                .flatMap(written -> written.partitionResponses().stream())
+                .forEach(partition -> partition.setErrorCode(Errors.UNKNOWN_SERVER_ERROR.code()));
+          }
+          return true;
+        });
   }
 
   private static void awaitUncommittedOutput(App app, int count) {
@@ -124,26 +134,6 @@ class OldBrokersTest {
       App.await(
           "the output",
           () -> seen.addAndGet(consumer.poll(Duration.ofMillis(50)).count()) >= count);
-    }
-  }
-
-  private static final class Fail extends DoFn<KV<String, String>, KV<String, String>> {
-    private boolean wrote;
-
-    @ProcessElement
-    public void pass(ProcessContext context) {
-      wrote = true;
-      context.output(context.element());
-    }
-
-    @FinishBundle
-    public void finish() {
-      App app = FAIL_AFTER_WRITING.get();
-      if (wrote && app != null) {
-        awaitUncommittedOutput(app, 2 * KEYS.size() + 1);
-        throw new IllegalStateException("The bundle fails.");
-      }
-      wrote = false;
     }
   }
 }
