@@ -98,7 +98,7 @@ record Branch(
     return Combinators.combine(
             windows,
             Arbitraries.of(Firing.class),
-            Arbitraries.of(0, 5, 30),
+            Arbitraries.of(0, 5, Scenario.LONGEST_STEP),
             Arbitraries.of(false, true),
             Arbitraries.of(TimestampCombiner.class),
             Arbitraries.of(ClosingBehavior.class),
@@ -106,7 +106,8 @@ record Branch(
             aggregations)
         .as(Branch::new)
         .map(branch -> branch.aggregation.needsOnePane() ? branch.with(Firing.DEFAULT) : branch)
-        .filter(Branch::isLegal);
+        .filter(Branch::isLegal)
+        .filter(Branch::hasOneOutcome);
   }
 
   /** This branch with no lateness, and with output at the end of each window. */
@@ -128,6 +129,17 @@ record Branch(
       case GLOBAL -> firing != Firing.DEFAULT;
       default -> true;
     };
+  }
+
+  /**
+   * A trigger that ignores the watermark has no timer at the window's end. If one watermark passes
+   * both that and a later expiry, the last pane's timing depends on whether the runner raises its
+   * output watermark before the timers fire. The direct runner does, and Millrace does not.
+   */
+  private boolean hasOneOutcome() {
+    boolean ignoresWatermark =
+        firing == Firing.BY_COUNT || firing == Firing.BY_CLOCK || firing == Firing.COUNT_OR_CLOCK;
+    return !ignoresWatermark || lateness == 0 || lateness >= Scenario.LONGEST_STEP;
   }
 
   PTransform<PCollection<KV<String, Long>>, PCollection<?>> transform() {

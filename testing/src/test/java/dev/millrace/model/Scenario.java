@@ -17,6 +17,9 @@ record Scenario(List<Move> moves, List<Branch> branches) {
   /** Later than every window of a scenario expires. */
   static final long AFTER_ALL_WINDOWS = 100_000;
 
+  /** The watermark rises by no more than this until it has passed the end of every window. */
+  static final int LONGEST_STEP = 30;
+
   /** One event. An element's time is the watermark plus the amount. */
   record Move(Kind kind, String key, int amount) {}
 
@@ -54,6 +57,7 @@ record Scenario(List<Move> moves, List<Branch> branches) {
         case CLOCK -> script.clock(step);
       }
     }
+    script.watermark(watermark + LONGEST_STEP).watermark(watermark + 2 * LONGEST_STEP);
     // The timer of a window that was merged into another stays until the clock reaches it.
     return script.watermark(AFTER_ALL_WINDOWS).clock(10);
   }
