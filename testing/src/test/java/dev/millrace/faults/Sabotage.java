@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
@@ -24,7 +26,10 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler;
 enum Sabotage {
   NONE,
 
-  /** Records go through a plain producer, so none is ever aborted. */
+  /**
+   * Records go through a plain producer, so none is ever aborted. They are sent only just before
+   * their commit, a moment that a crash seldom hits, so every tenth commit is also refused.
+   */
   NO_TRANSACTIONS,
 
   /**
@@ -72,9 +77,16 @@ enum Sabotage {
             Map.of("bootstrap.servers", given.get("bootstrap.servers")),
             new ByteArraySerializer(),
             new ByteArraySerializer());
+    AtomicInteger commits = new AtomicInteger();
     return (proxy, method, arguments) ->
         switch (method.getName()) {
           case "send", "flush" -> call(plain, method, arguments);
+          case "sendOffsetsToTransaction" -> {
+            if (commits.incrementAndGet() % 10 == 0) {
+              throw new CommitFailedException();
+            }
+            yield call(real, method, arguments);
+          }
           case "close" -> {
             plain.close();
             yield call(real, method, arguments);
