@@ -2,11 +2,9 @@ package dev.millrace.internal.parallel;
 
 import dev.millrace.internal.binding.CallOptions;
 import dev.millrace.internal.binding.TopicBindings;
-import dev.millrace.internal.metrics.InstanceMetrics;
-import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.runtime.InstanceContext;
-import dev.millrace.internal.runtime.InstanceSettings;
+import dev.millrace.internal.runtime.Instances;
 import dev.millrace.internal.shuffle.Tasks;
 import dev.millrace.internal.stage.StageTask;
 import dev.millrace.internal.task.ManualTaskClock;
@@ -69,14 +67,10 @@ final class CallingTask implements AutoCloseable {
             });
     workers = new ManualWorkers();
     instance =
-        new InstanceContext(
+        Instances.of(
             plan,
-            new Layout("app", new UUID(0, 0), 1, Map.of()),
-            InstanceSettings.DEFAULT,
             pipeline.getOptions(),
-            null,
-            new InstanceContext.Resources(clock, null, workers, 8 << 20),
-            new InstanceMetrics());
+            new InstanceContext.Resources(clock, null, workers, 8 << 20));
     instance.script("In").addAll(events);
     TaskContext context = new TaskContext(instance, plan.stages().get(0), 0, rows, sent::add);
     task = new StageTask(context, instance.metrics());

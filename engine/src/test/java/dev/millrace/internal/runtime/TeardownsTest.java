@@ -3,15 +3,12 @@ package dev.millrace.internal.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.internal.binding.TopicBindings;
-import dev.millrace.internal.metrics.InstanceMetrics;
-import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.store.RowStore;
 import dev.millrace.internal.task.ManualTaskClock;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.transforms.Impulse;
@@ -31,14 +28,10 @@ class TeardownsTest {
     Pipeline pipeline = Pipeline.create();
     pipeline.apply(Impulse.create());
     instance =
-        new InstanceContext(
+        Instances.of(
             Plan.of(pipeline, TopicBindings.NONE),
-            new Layout("app", new UUID(0, 0), 1, Map.of()),
-            InstanceSettings.DEFAULT,
             pipeline.getOptions(),
-            null,
-            new InstanceContext.Resources(clock, null, null, 1 << 28),
-            new InstanceMetrics());
+            new InstanceContext.Resources(clock, null, null, 1 << 28));
   }
 
   @Test

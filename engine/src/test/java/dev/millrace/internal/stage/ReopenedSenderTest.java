@@ -3,19 +3,15 @@ package dev.millrace.internal.stage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.internal.binding.TopicBindings;
-import dev.millrace.internal.metrics.InstanceMetrics;
-import dev.millrace.internal.plan.Layout;
 import dev.millrace.internal.plan.Plan;
 import dev.millrace.internal.runtime.InstanceContext;
-import dev.millrace.internal.runtime.InstanceSettings;
+import dev.millrace.internal.runtime.Instances;
 import dev.millrace.internal.shuffle.Tasks;
 import dev.millrace.internal.task.ManualTaskClock;
 import dev.millrace.internal.task.TaskContext;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.UUID;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.testing.TestStream;
@@ -43,14 +39,10 @@ class ReopenedSenderTest {
         .apply(Window.into(FixedWindows.of(Duration.millis(10))))
         .apply(Count.perElement());
     try (InstanceContext instance =
-        new InstanceContext(
+        Instances.of(
             Plan.of(pipeline, TopicBindings.NONE),
-            new Layout("app", new UUID(0, 0), 1, Map.of()),
-            InstanceSettings.DEFAULT,
             pipeline.getOptions(),
-            null,
-            new InstanceContext.Resources(clock, null, null, 8 << 20),
-            new InstanceMetrics())) {
+            new InstanceContext.Resources(clock, null, null, 8 << 20))) {
       Tasks.HeapRows rows = new Tasks.HeapRows();
       TimestampedValue<String> late = TimestampedValue.of("a", Instant.EPOCH);
 
